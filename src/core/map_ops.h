@@ -1,0 +1,86 @@
+// The one list of elementwise operations. It drives the op table, the typing rules and the kernel table;
+// kernels/arithmetic.h holds each one's definition.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace fuselane {
+
+enum class Typing : uint8_t {
+  kFloat,     // Computes in float32.
+  kNumber,    // Computes in the widest dtype of its inputs, int32 at least.
+  kCompare,   // The same, and gives bool.
+  kLogical,   // Takes and gives bool.
+  kInternal,  // Has no op of its own: another op's lowering types it.
+};
+
+// X(type, name, arity, typing)
+#define FL_MAP_OPS(X)                                    \
+  X(Abs, "abs", 1, kNumber)                              \
+  X(Add, "add", 2, kNumber)                              \
+  X(Ceil, "ceil", 1, kFloat)                             \
+  X(Clamp, "clamp", 3, kInternal)                        \
+  X(Copy, "copy", 1, kInternal)                          \
+  X(Div, "div", 2, kFloat)                               \
+  X(Elu, "elu", 1, kFloat)                               \
+  X(Equal, "equal", 2, kCompare)                         \
+  X(Exp, "exp", 1, kFloat)                               \
+  X(Expm1, "expm1", 1, kFloat)                           \
+  X(Floor, "floor", 1, kFloat)                           \
+  X(FloorDiv, "floor_div", 2, kNumber)                   \
+  X(Greater, "greater", 2, kCompare)                     \
+  X(GreaterEqual, "greater_equal", 2, kCompare)          \
+  X(IsNan, "is_nan", 1, kCompare)                        \
+  X(Less, "less", 2, kCompare)                           \
+  X(LessEqual, "less_equal", 2, kCompare)                \
+  X(Log, "log", 1, kFloat)                               \
+  X(Log1p, "log1p", 1, kFloat)                           \
+  X(LogicalAnd, "logical_and", 2, kLogical)              \
+  X(LogicalNot, "logical_not", 1, kLogical)              \
+  X(LogicalOr, "logical_or", 2, kLogical)                \
+  X(Maximum, "maximum", 2, kNumber)                      \
+  X(Minimum, "minimum", 2, kNumber)                      \
+  X(Mul, "mul", 2, kNumber)                              \
+  X(Neg, "neg", 1, kNumber)                              \
+  X(NormScale, "norm_scale", 3, kInternal)               \
+  X(NotEqual, "not_equal", 2, kCompare)                  \
+  X(Prelu, "prelu", 2, kFloat)                           \
+  X(Reciprocal, "reciprocal", 1, kFloat)                 \
+  X(Relu, "relu", 1, kNumber)                            \
+  X(Relu6, "relu6", 1, kNumber)                          \
+  X(Round, "round", 1, kFloat)                           \
+  X(Rsqrt, "rsqrt", 1, kFloat)                           \
+  X(Select, "select", 3, kInternal)                      \
+  X(Sigmoid, "sigmoid", 1, kFloat)                       \
+  X(Sign, "sign", 1, kNumber)                            \
+  X(Softplus, "softplus", 1, kFloat)                     \
+  X(Sqrt, "sqrt", 1, kFloat)                             \
+  X(Square, "square", 1, kNumber)                        \
+  X(SquaredDifference, "squared_difference", 2, kNumber) \
+  X(Step, "step", 2, kInternal)                          \
+  X(Sub, "sub", 2, kNumber)                              \
+  X(Tanh, "tanh", 1, kFloat)                             \
+  X(ToBool, "to_bool", 1, kInternal)                     \
+  X(ToFloat, "to_float", 1, kInternal)                   \
+  X(ToInt, "to_int", 1, kInternal)
+
+#define FL_ENUMERATE(type, name, arity, typing) k##type,
+enum class MapOp : uint8_t { FL_MAP_OPS(FL_ENUMERATE) };
+#undef FL_ENUMERATE
+
+struct MapOpInfo {
+  MapOp op;
+  std::string_view name;
+  int arity;
+  Typing typing;
+};
+
+#define FL_DESCRIBE(type, name, arity, typing) MapOpInfo{MapOp::k##type, name, arity, Typing::typing},
+inline constexpr std::array kMapOps{FL_MAP_OPS(FL_DESCRIBE)};
+#undef FL_DESCRIBE
+
+constexpr const MapOpInfo& describe(MapOp op) { return kMapOps[static_cast<size_t>(op)]; }
+
+}  // namespace fuselane

@@ -1,0 +1,127 @@
+// The primitives that ops lower to, and that executors run. A primitive's operands and result carry its
+// sizes; these structs hold the rest. Plan keys compare their bytes, so they have no padding.
+#pragma once
+
+#include <variant>
+
+#include "core/map_ops.h"
+#include "core/shape.h"
+
+namespace fuselane {
+
+// One axis of a sliding window: tap t of output i reads input i * stride + t * dilation - pad. Whatever
+// lies outside the input is padding.
+struct Window {
+  Index taps = 1;
+  Index stride = 1;
+  Index dilation = 1;
+  Index pad = 0;
+
+  Index span() const { return (taps - 1) * dilation + 1; }
+  Index source(Index output, Index tap) const { return output * stride + tap * dilation - pad; }
+};
+
+struct Windows {
+  Window y;
+  Window x;
+};
+
+// NOLINTBEGIN(performance-enum-size): a narrower type would leave padding.
+enum class ReduceOp : Index { kSum, kMean, kProd, kMax, kMin, kArgMax, kArgMin };
+enum class PoolOp : Index { kMax, kAverage };
+enum class Sampling : Index { kCorner, kAlignCorners, kHalfPixel };
+// NOLINTEND(performance-enum-size)
+
+namespace primitive {
+
+// A finished tensor that a plan reads.
+struct Input {
+  Index slot;
+};
+
+// Operands broadcast to the result, and have the dtype of the first (of the second, for Select).
+struct Map {
+  MapOp op;
+};
+
+// x [n, h, w, in], filter [kh, kw, in / groups, out]
+struct Conv {
+  Windows windows;
+  Index groups;
+};
+
+// x [n, h, w, c], filter [kh, kw, c]
+struct Depthwise {
+  Windows windows;
+};
+
+// x [n, h, w, in], filter [kh, kw, out, in]. The windows slide over the result.
+struct ConvTranspose {
+  Windows windows;
+};
+
+// a [..., m, k], b [..., k, n] or transposed. The leading axes broadcast.
+struct MatMul {
+  Index transpose_b;
+};
+
+// x [n, h, w, c]. Padding is left out, except that a maximum whose window reaches it starts from `floor`.
+struct Pool {
+  Windows windows;
+  PoolOp op;
+  Index floor_bits;
+};
+
+// x [outer, n, inner] to [outer, inner]
+struct Reduce {
+  ReduceOp op;
+};
+
+// x [rows, n]
+struct Softmax {
+  Index unused = 0;
+};
+
+// Bilinear, on x [n, h, w, c].
+struct Resize {
+  Sampling sampling;
+};
+
+struct Transpose {
+  Dims perm;
+};
+
+// A step of 0 repeats, and a negative one reverses.
+struct Slice {
+  Dims start;
+  Dims step;
+};
+
+struct Pad {
+  Dims before;
+  Index value_bits;
+};
+
+struct Concat {
+  Index axis;
+};
+
+// x [batch, outer, n, inner], checked indices [batch, m] to [batch, outer, m, inner]
+struct Gather {
+  Index unused = 0;
+};
+
+// A copy of base [n], with updates [m] or [1] written at checked indices [m].
+struct Scatter {
+  Index unused = 0;
+};
+
+}  // namespace primitive
+
+using Primitive = std::variant<primitive::Input, primitive::Map, primitive::Conv, primitive::Depthwise,
+                               primitive::ConvTranspose, primitive::MatMul, primitive::Pool,
+                               primitive::Reduce, primitive::Softmax, primitive::Resize, primitive::Transpose,
+                               primitive::Slice, primitive::Pad, primitive::Concat, primitive::Gather,
+                               primitive::Scatter>;
+
+}  // namespace fuselane

@@ -1,0 +1,79 @@
+// A graph of primitives that names no tensors: what the fusions rewrite, and what an executor is given.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/primitives.h"
+
+namespace fuselane {
+
+// An earlier node's result, read under some shape of its size.
+struct Use {
+  int node = -1;
+  Shape shape;
+};
+
+// How an epilogue's operand lines up with the result.
+enum class Extent : uint8_t { kScalar, kChannel, kFull };
+
+// An elementwise op that a convolution or matmul applies to its result. That result is the op's first
+// operand, and the others are the node's inputs from `operand` on.
+struct EpilogueOp {
+  MapOp op;
+  Extent extent;
+  int operand;
+};
+
+constexpr size_t kMaxEpilogueOps = 8;
+
+// Whether the op is applied in registers. Any other unary op can end an epilogue, and is applied to each
+// block of the result while that is in the cache.
+constexpr bool runs_in_registers(MapOp op) {
+  return describe(op).arity > 1 || op == MapOp::kRelu || op == MapOp::kRelu6;
+}
+
+// A chain of elementwise ops, run as one.
+struct MapCode {
+  // Where an input keeps the element for each flat index of the result.
+  struct Access {
+    Shape shape;
+    Dims strides;
+  };
+  // An argument numbers an input or, past those, an earlier instruction.
+  struct Instruction {
+    MapOp op;
+    bool integer;
+    std::array<int, 3> arguments;
+  };
+
+  std::vector<Access> accesses;
+  std::vector<Instruction> instructions;
+};
+
+constexpr size_t kMaxMapInstructions = 24;
+
+struct Node {
+  Primitive primitive;
+  std::vector<Use> inputs;
+  Shape shape;
+  DType dtype = DType::kFloat32;
+  std::vector<EpilogueOp> epilogue = {};
+  MapCode code = {};  // Of a Map, in place of its own op, once the maps are fused.
+
+  template <class P>
+  P* as() {
+    return std::get_if<P>(&primitive);
+  }
+  template <class P>
+  const P* as() const {
+    return std::get_if<P>(&primitive);
+  }
+};
+
+struct Program {
+  std::vector<Node> nodes;   // A node comes after its inputs.
+  std::vector<int> outputs;  // Distinct nodes, none of them an Input.
+};
+
+}  // namespace fuselane
