@@ -1,0 +1,38 @@
+// Opens a module in headless Chromium.
+import { chromium } from 'playwright-core';
+import { findChromium } from './find-chromium.mjs';
+import { serve } from './server.mjs';
+
+// The page needs nothing beyond localhost, and neither does the browser.
+const FLAGS = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-sync'];
+
+/**
+ * Starts a browser of its own for the module `entry`. `call(name, ...args)` runs one of the module's exports
+ * in the page. `problems` collects what the page throws or logs as a warning or an error.
+ */
+export async function openPage(entry, { isolated }) {
+  const server = await serve(entry, { isolated });
+  const browser = await chromium.launch({ executablePath: findChromium(), args: FLAGS });
+  const page = await browser.newPage();
+  const problems = [];
+  page.on('pageerror', (error) => problems.push(error.message));
+  page.on('console', (message) => {
+    if (['warning', 'error'].includes(message.type())) problems.push(message.text());
+  });
+  await page.goto(server.url);
+  return {
+    version: browser.version(),
+    problems,
+    call: (...request) =>
+      page
+        .evaluate(async ([name, ...args]) => (await import('/page.js'))[name](...args), request)
+        .catch((error) => {
+          // Why a backend did not start is only in the page's log.
+          throw new Error([error.message, ...problems].join('\n'));
+        }),
+    async close() {
+      await browser.close();
+      server.close();
+    },
+  };
+}
