@@ -1,0 +1,43 @@
+// Runs clang-tidy over everything that the native build compiles.
+import { execFile } from 'node:child_process';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { inRoot, ROOT } from './paths.mjs';
+import { UserError } from './run.mjs';
+import { cppFiles } from './sources.mjs';
+import { TOOLCHAIN_ENV, tool } from './toolchain.mjs';
+
+const DATABASE = inRoot('build/tidy');
+
+/** The kernels are compiled once per instruction set, and clang-tidy would check each of those. */
+function writeOneCommandPerFile() {
+  const ours = new Set(cppFiles().map((file) => inRoot(file)));
+  const all = JSON.parse(readFileSync(inRoot('build/native/compile_commands.json'), 'utf8'));
+  const byFile = new Map(all.filter(({ file }) => ours.has(file)).map((entry) => [entry.file, entry]));
+  mkdirSync(DATABASE, { recursive: true });
+  writeFileSync(path.join(DATABASE, 'compile_commands.json'), JSON.stringify([...byFile.values()]));
+  return [...byFile.keys()].map((file) => path.relative(ROOT, file));
+}
+
+export async function runClangTidy() {
+  const queue = writeOneCommandPerFile();
+  const total = queue.length;
+  if (total === 0) throw new UserError('compile_commands.json names none of the source files.');
+  const failed = [];
+  let done = 0;
+  const work = async () => {
+    for (let file = queue.shift(); file; file = queue.shift()) {
+      const args = ['-p', DATABASE, '--quiet', '--warnings-as-errors=*', file];
+      const options = { cwd: ROOT, env: TOOLCHAIN_ENV, maxBuffer: Number.POSITIVE_INFINITY };
+      await promisify(execFile)(tool('clang-tidy'), args, options).catch((error) => {
+        console.error(error.stdout || error.message);
+        failed.push(file);
+      });
+      console.error(`[${++done}/${total}] ${file}`);
+    }
+  };
+  await Promise.all(Array.from({ length: availableParallelism() }, work));
+  if (failed.length > 0) throw new UserError(`clang-tidy found problems in ${failed.join(', ')}.`);
+}
