@@ -1,0 +1,3 @@
+import { testModelsInNode } from './in-node.mjs';
+
+testModelsInNode({ engine: 'native', threads: 2 });
