@@ -1,0 +1,28 @@
+// Speed-ups over the stock backends, and the project's targets for them.
+import { MODEL_NAMES } from '../harness/models.mjs';
+
+const COMPARISONS = [
+  { backend: 'fuselane-native', peers: ['tfjs-wasm', 'tfjs-node'], target: 1.5 },
+  { backend: 'fuselane-wasm', peers: ['tfjs-wasm'], target: 1.3 },
+];
+
+const geometricMean = (ratios) => Math.exp(ratios.reduce((sum, x) => sum + Math.log(x), 0) / ratios.length);
+
+/** Compares each engine, case by case, with the faster of its peers. A failed case gives NaN. */
+export function compare(backends, { suite, cases, threads }) {
+  // The targets are stated for all twelve models on one thread, so no other run can meet or miss them.
+  const isFullRun = suite === 'models' && cases.length === MODEL_NAMES.length && threads === 1;
+  return COMPARISONS.flatMap(({ backend, peers, target }) => {
+    const timed = peers.filter((peer) => backends[peer]);
+    if (!backends[backend] || timed.length === 0) return [];
+    const speedUp = (name) =>
+      Math.min(...timed.map((peer) => backends[peer].cases[name].ms)) / backends[backend].cases[name].ms;
+    return {
+      backend,
+      peers: timed,
+      speedUps: Object.fromEntries(cases.map((name) => [name, speedUp(name)])),
+      geometricMean: geometricMean(cases.map(speedUp)),
+      ...(isFullRun && timed.length === peers.length && { target }),
+    };
+  });
+}

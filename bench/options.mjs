@@ -1,0 +1,61 @@
+// The benchmark's command line. It imports no package, so that it is checked before anything is installed.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import { fromUser } from '../scripts/lib/paths.mjs';
+import { UserError } from '../scripts/lib/run.mjs';
+import { SUITES } from './suites.mjs';
+
+const BROWSER_BACKENDS = ['fuselane-wasm', 'tfjs-wasm'];
+const NODE_BACKENDS = ['fuselane-native', ...BROWSER_BACKENDS, 'tfjs-node'];
+
+export const USAGE = `Usage: npm run bench -- [options]
+
+  --suite NAME      models (the default: twelve pretrained models) or ops (single primitives)
+  --models A,B      only these models; in the ops suite, only the cases whose names start so
+  --backends A,B    from ${NODE_BACKENDS.join(', ')} (default: all)
+  --threads N       threads for each backend (default: 1)
+  --seconds S       how long to time each case on each backend (default: 1; ops: 0.3)
+  --browser         time ${BROWSER_BACKENDS.join(' and ')} in headless Chromium
+  --json FILE       also write the results to FILE`;
+
+const text = { type: 'string' };
+const flag = { type: 'boolean' };
+const OPTIONS = {
+  suite: text,
+  models: text,
+  backends: text,
+  threads: text,
+  seconds: text,
+  json: text,
+  browser: flag,
+  help: flag,
+};
+
+function refuse(option, value, expected) {
+  throw new UserError(`--${option} cannot be '${value}': it takes ${expected}.`);
+}
+
+function choose(option, list, known, matches = (name, word) => name === word) {
+  if (list === undefined) return known;
+  const words = list.split(',');
+  const unknown = words.find((word) => !word || !known.some((name) => matches(name, word)));
+  if (unknown !== undefined) refuse(option, unknown, `some of ${known.join(', ')}`);
+  return known.filter((name) => words.some((word) => matches(name, word)));
+}
+
+export function parseOptions(args) {
+  const { values } = parseArgs({ args, options: OPTIONS });
+  const { suite = 'models', browser = false, help = false } = values;
+  if (!Object.hasOwn(SUITES, suite)) refuse('suite', suite, Object.keys(SUITES).join(' or '));
+  const threads = Number(values.threads ?? 1);
+  if (!Number.isInteger(threads) || threads < 1) refuse('threads', values.threads, 'a positive whole number');
+  const seconds = Number(values.seconds ?? SUITES[suite].seconds);
+  if (!Number.isFinite(seconds) || seconds <= 0) refuse('seconds', values.seconds, 'a positive number');
+  const json = values.json && fromUser(values.json);
+  if (json && !existsSync(path.dirname(json))) refuse('json', values.json, 'a file in a folder that exists');
+  const matches = suite === 'ops' ? (name, word) => name.startsWith(word) : undefined;
+  const cases = choose('models', values.models, SUITES[suite].names, matches);
+  const backends = choose('backends', values.backends, browser ? BROWSER_BACKENDS : NODE_BACKENDS);
+  return { suite, cases, backends, threads, seconds, browser, json, help };
+}
