@@ -28,7 +28,15 @@ enum { FL_FLOAT32 = 0, FL_INT32 = 1, FL_BOOL = 2 };
 enum { FL_PADDING_EXPLICIT = 0, FL_PADDING_SAME = 1 };
 enum { FL_ROUND_FLOOR = 0, FL_ROUND_NEAREST = 1, FL_ROUND_CEIL = 2 };
 enum { FL_NHWC = 0, FL_NCHW = 1 };
-enum { FL_LINEAR = 0, FL_RELU = 1, FL_RELU6 = 2, FL_PRELU = 3, FL_LEAKY_RELU = 4, FL_ELU = 5, FL_SIGMOID = 6 };
+enum {
+  FL_LINEAR = 0,
+  FL_RELU = 1,
+  FL_RELU6 = 2,
+  FL_PRELU = 3,
+  FL_LEAKY_RELU = 4,
+  FL_ELU = 5,
+  FL_SIGMOID = 6
+};
 
 enum { FL_MAX_RANK = 12, FL_MAX_THREADS = 256 };
 

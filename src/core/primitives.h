@@ -19,6 +19,9 @@ struct Window {
 
   Index span() const { return (taps - 1) * dilation + 1; }
   Index source(Index output, Index tap) const { return output * stride + tap * dilation - pad; }
+  bool reaches_padding(Index outputs, Index inputs) const {
+    return pad > 0 || source(outputs - 1, taps - 1) >= inputs;
+  }
 };
 
 struct Windows {
@@ -27,7 +30,7 @@ struct Windows {
 };
 
 // NOLINTBEGIN(performance-enum-size): a narrower type would leave padding.
-enum class ReduceOp : Index { kSum, kMean, kProd, kMax, kMin, kArgMax, kArgMin };
+enum class ReduceOp : Index { kSum, kProd, kMax, kMin, kArgMax, kArgMin };
 enum class PoolOp : Index { kMax, kAverage };
 enum class Sampling : Index { kCorner, kAlignCorners, kHalfPixel };
 // NOLINTEND(performance-enum-size)
@@ -39,7 +42,7 @@ struct Input {
   Index slot;
 };
 
-// Operands broadcast to the result, and have the dtype of the first (of the second, for Select).
+// Operands broadcast to the result. The first one's dtype picks the integer or the float form.
 struct Map {
   MapOp op;
 };
@@ -118,10 +121,10 @@ struct Scatter {
 
 }  // namespace primitive
 
-using Primitive = std::variant<primitive::Input, primitive::Map, primitive::Conv, primitive::Depthwise,
-                               primitive::ConvTranspose, primitive::MatMul, primitive::Pool,
-                               primitive::Reduce, primitive::Softmax, primitive::Resize, primitive::Transpose,
-                               primitive::Slice, primitive::Pad, primitive::Concat, primitive::Gather,
-                               primitive::Scatter>;
+using Primitive =
+    std::variant<primitive::Input, primitive::Map, primitive::Conv, primitive::Depthwise,
+                 primitive::ConvTranspose, primitive::MatMul, primitive::Pool, primitive::Reduce,
+                 primitive::Softmax, primitive::Resize, primitive::Transpose, primitive::Slice,
+                 primitive::Pad, primitive::Concat, primitive::Gather, primitive::Scatter>;
 
 }  // namespace fuselane

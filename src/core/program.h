@@ -12,6 +12,9 @@ namespace fuselane {
 struct Use {
   int node = -1;
   Shape shape;
+  DType dtype = DType::kFloat32;
+
+  Use as(const Shape& other) const { return {node, other, dtype}; }
 };
 
 // How an epilogue's operand lines up with the result.
@@ -39,8 +42,9 @@ struct MapCode {
   struct Access {
     Shape shape;
     Dims strides;
+    bool operator==(const Access&) const = default;
   };
-  // An argument numbers an input or, past those, an earlier instruction.
+  // An argument numbers an input or, past those, an earlier instruction. Unused ones are 0.
   struct Instruction {
     MapOp op;
     bool integer;
@@ -69,6 +73,18 @@ struct Node {
   const P* as() const {
     return std::get_if<P>(&primitive);
   }
+};
+
+// Where each node's result lives during a run.
+struct Placement {
+  enum class Space : uint8_t { kInput, kOutput, kWorkspace };
+  struct Place {
+    Space space;
+    Index at;  // An input's slot, an output's number, or a byte offset.
+  };
+
+  std::vector<Place> places;
+  Index workspace_bytes = 0;
 };
 
 struct Program {

@@ -41,7 +41,7 @@ std::vector<Value*> Registry::pending() const {
   for (const auto& [handle, entry] : entries_) {
     if (entry.operand.value->recipe() != nullptr) handles.push_back(handle);
   }
-  std::ranges::sort(handles, std::greater());
+  std::ranges::sort(handles);
   std::vector<Value*> values;
   values.reserve(handles.size());
   for (const fl_tensor handle : handles) values.push_back(entries_.at(handle).operand.value.get());

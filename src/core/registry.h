@@ -22,7 +22,7 @@ class Registry {
   Status dispose(fl_tensor tensor);
   void dispose_all();
 
-  // The values of the tensors that have not been computed, newest first.
+  // The values of the tensors that have not been computed, oldest first.
   std::vector<Value*> pending() const;
 
  private:

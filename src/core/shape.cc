@@ -89,6 +89,27 @@ Dims identity_perm(Index rank) {
   return perm;
 }
 
+Dims swap_last_axes(Index rank) {
+  Dims perm = identity_perm(rank);
+  std::swap(perm[rank - 2], perm[rank - 1]);
+  return perm;
+}
+
+bool moves_data(const Shape& shape, const Dims& perm) {
+  Index previous = -1;
+  for (const Index axis : perm) {
+    if (shape[axis] == 1) continue;
+    if (axis < previous) return true;
+    previous = axis;
+  }
+  return false;
+}
+
+Dims join(Dims a, const Dims& b) {
+  for (const Index value : b) a.push_back(value);
+  return a;
+}
+
 void collapse(Shape& shape, Dims& a, Dims& b) {
   Shape new_shape;
   Dims new_a;

@@ -16,6 +16,8 @@ using Index = int64_t;
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
+// The size of the fewest even pieces, of `limit` at most, that cover `total`.
+constexpr Index even_share(Index total, Index limit) { return ceil_div(total, ceil_div(total, limit)); }
 
 enum class DType : uint8_t { kFloat32 = FL_FLOAT32, kInt32 = FL_INT32, kBool = FL_BOOL };
 
@@ -81,6 +83,11 @@ Shape with_rank(const Shape& shape, Index rank);
 Dims permute(const Dims& dims, const Dims& perm);
 Dims inverse(const Dims& perm);
 Dims identity_perm(Index rank);
+Dims swap_last_axes(Index rank);
+// False where a transpose only moves axes of size 1, and so is a reshape.
+bool moves_data(const Shape& shape, const Dims& perm);
+// The axes of `a` and then those of `b`.
+Dims join(Dims a, const Dims& b);
 
 // Drops axes of size 1, and merges neighbours that both sets of strides walk as one.
 void collapse(Shape& shape, Dims& a, Dims& b);

@@ -22,6 +22,10 @@ class [[nodiscard]] Status {
   bool ok() const { return failure_ == nullptr; }
   fl_status code() const { return ok() ? FL_OK : failure_->code; }
   std::string_view message() const { return ok() ? std::string_view() : failure_->message; }
+  // The same failure, with where it happened in front.
+  Status within(std::string_view place) const {
+    return {code(), std::string(place) + ": " + failure_->message};
+  }
 
  private:
   struct Failure {
@@ -73,7 +77,7 @@ Status invalid(const Parts&... parts) {
 #define FL_JOIN(a, b) FL_JOIN_(a, b)
 
 // Assigns a Result's value to `target`, which may be a declaration, or returns its failure.
-#define FL_ASSIGN(target, ...)                                                            \
-  auto FL_JOIN(result_, __LINE__) = (__VA_ARGS__);                                        \
-  if (!FL_JOIN(result_, __LINE__).ok()) return FL_JOIN(result_, __LINE__).take_status();  \
+#define FL_ASSIGN(target, ...)                                                           \
+  auto FL_JOIN(result_, __LINE__) = (__VA_ARGS__);                                       \
+  if (!FL_JOIN(result_, __LINE__).ok()) return FL_JOIN(result_, __LINE__).take_status(); \
   target = FL_JOIN(result_, __LINE__).take()  // NOLINT(bugprone-macro-parentheses)

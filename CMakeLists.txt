@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.25)
+project(fuselane VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+
+option(FUSELANE_ADDON "Build the Node addon" OFF)
+option(FUSELANE_TESTS "Add the target fuselane_tests" OFF)
+
+# Only a fused multiply-add that the source asks for, so that fused and unfused ops round alike.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
+if(EMSCRIPTEN)
+  add_compile_options(-msimd128 -sSHARED_MEMORY -fno-exceptions -fno-rtti)
+else()
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  find_package(Threads REQUIRED)
+endif()
+
+file(GLOB engine_sources CONFIGURE_DEPENDS src/core/*.cc src/cpu/*.cc src/graph/*.cc src/ops/*.cc src/api/*.cc)
+add_library(fuselane_engine OBJECT ${engine_sources} src/kernels/dispatch.cc)
+target_include_directories(fuselane_engine PUBLIC include PRIVATE src)
+
+include(cmake/kernels.cmake)
+
+if(EMSCRIPTEN)
+  include(cmake/wasm.cmake)
+  return()
+endif()
+
+add_library(fuselane STATIC)
+target_include_directories(fuselane PUBLIC include)
+target_link_libraries(fuselane PRIVATE fuselane_engine PUBLIC Threads::Threads)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernels(fuselane NAME avx512 NAMESPACE avx512 HIGHWAY HWY_AVX3)
+  add_kernels(fuselane NAME avx2 NAMESPACE avx2 HIGHWAY HWY_AVX2)
+  add_kernels(fuselane NAME sse2 NAMESPACE baseline HIGHWAY HWY_SSE2)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  add_kernels(fuselane NAME neon NAMESPACE baseline HIGHWAY HWY_NEON_WITHOUT_AES)
+else()
+  message(FATAL_ERROR "Fuselane has native kernels for x86-64 and Arm64, not ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
+if(FUSELANE_ADDON)
+  include(cmake/addon.cmake)
+endif()
+if(FUSELANE_TESTS)
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,179 @@
+#include "session.h"
+
+#include <algorithm>
+#include <string_view>
+
+namespace fuselane {
+namespace {
+
+// A list is its length and then its items. js/engine.ts has the same numbers.
+enum class Command : uint8_t {
+  kOpen,      // threads, packed-weight limit
+  kClose,     //
+  kName,      // character list
+  kAllocate,  // dtype, shape list -> tensor
+  kRead,      // tensor
+  kDispose,   // tensor
+  kApply,     // op, list of (tensor, shape list), list of (name, value list) -> tensor, dtype, shape list
+  kFlush,     //
+  kStats,     // -> fl_stats's numbers in order, and the instruction set as a character list
+};
+
+// Users' shapes arrive unchecked. What is not a size becomes one that the engine refuses.
+int64_t to_size(double value) {
+  if (!(value >= 0)) return -1;
+  const auto whole = static_cast<int64_t>(std::min(value, 0x1p53));
+  return value > 0x1p53 || static_cast<double>(whole) == value ? whole : -1;
+}
+
+}  // namespace
+
+// Never reads or writes outside the mailbox, whatever is in it.
+class Session::Mailbox {
+ public:
+  explicit Mailbox(std::span<double> slots) : slots_(slots) {}
+
+  size_t size() const { return slots_.size(); }
+  uint64_t take() { return taken_ < size() ? std::max<int64_t>(to_size(slots_[taken_++]), 0) : 0; }
+  size_t take_count() {
+    const uint64_t count = take();
+    return std::min<uint64_t>(count, size() - taken_);
+  }
+  std::span<const double> take_list() {
+    const size_t count = take_count();
+    taken_ += count;
+    return slots_.subspan(taken_ - count, count);
+  }
+  void reply(auto... values) { (put(static_cast<double>(values)), ...); }
+  void reply_list(const auto& values) {
+    reply(values.size());
+    for (const auto value : values) reply(value);
+  }
+
+ private:
+  void put(double value) {
+    if (replied_ < size()) slots_[replied_++] = value;
+  }
+
+  std::span<double> slots_;
+  size_t taken_ = 0;
+  size_t replied_ = 0;
+};
+
+const char* Session::execute(std::span<double> slots) {
+  Mailbox mailbox(slots);
+  data_ = {};
+  dims_.clear();
+  dims_.reserve(slots.size());  // Shapes point into it, so it must not move.
+  return dispatch(mailbox) == FL_OK ? nullptr : fl_last_error(context_);
+}
+
+fl_status Session::dispatch(Mailbox& mailbox) {
+  switch (static_cast<Command>(mailbox.take())) {
+    case Command::kOpen:
+      return open(mailbox);
+    case Command::kClose:
+      fl_context_destroy(context_);
+      context_ = nullptr;
+      return FL_OK;
+    case Command::kName: {
+      std::string& name = names_.emplace_back();
+      for (const double code : mailbox.take_list()) name += static_cast<char>(to_size(code));
+      return FL_OK;
+    }
+    case Command::kAllocate:
+      return allocate(mailbox);
+    case Command::kRead:
+      return read(mailbox);
+    case Command::kDispose:
+      return fl_tensor_dispose(context_, mailbox.take());
+    case Command::kApply:
+      return apply(mailbox);
+    case Command::kFlush:
+      return fl_flush(context_);
+    case Command::kStats:
+      return stats(mailbox);
+  }
+  return FL_INVALID_ARGUMENT;
+}
+
+fl_status Session::open(Mailbox& mailbox) {
+  if (context_ != nullptr) return FL_INVALID_ARGUMENT;
+  fl_context_options options{};
+  options.threads = static_cast<int32_t>(mailbox.take());
+  options.packed_weight_limit = std::min<uint64_t>(mailbox.take(), SIZE_MAX);
+  return fl_context_create(&options, &context_);
+}
+
+fl_shape Session::take_shape(Mailbox& mailbox) {
+  const size_t first = dims_.size();
+  for (const double dim : mailbox.take_list()) dims_.push_back(to_size(dim));
+  return {dims_.data() + first, dims_.size() - first};
+}
+
+const char* Session::take_name(Mailbox& mailbox) const {
+  const uint64_t number = mailbox.take();
+  return number < names_.size() ? names_[number].c_str() : nullptr;
+}
+
+fl_status Session::allocate(Mailbox& mailbox) {
+  const auto dtype = static_cast<fl_dtype>(mailbox.take());
+  void* data = nullptr;
+  fl_tensor tensor = 0;
+  const fl_status status = fl_tensor_allocate(context_, dtype, take_shape(mailbox), &data, &tensor);
+  if (status == FL_OK) {
+    expose(tensor, data);
+    mailbox.reply(tensor);
+  }
+  return status;
+}
+
+fl_status Session::read(Mailbox& mailbox) {
+  const fl_tensor tensor = mailbox.take();
+  const void* data = nullptr;
+  const fl_status status = fl_tensor_read(context_, tensor, &data);
+  if (status == FL_OK) expose(tensor, const_cast<void*>(data));
+  return status;
+}
+
+void Session::expose(fl_tensor tensor, void* data) {
+  fl_tensor_info info{};
+  fl_tensor_lookup(context_, tensor, &info);
+  data_ = {static_cast<std::byte*>(data), info.elements * sizeof(float)};
+}
+
+fl_status Session::apply(Mailbox& mailbox) {
+  const char* op = take_name(mailbox);
+  inputs_.resize(mailbox.take_count());
+  shapes_.resize(inputs_.size());
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    inputs_[i] = {mailbox.take(), &shapes_[i]};
+    shapes_[i] = take_shape(mailbox);
+  }
+  attributes_.resize(mailbox.take_count());
+  for (fl_attribute& attribute : attributes_) {
+    const char* name = take_name(mailbox);
+    const std::span<const double> values = mailbox.take_list();
+    attribute = {name, values.data(), values.size()};
+  }
+
+  const fl_call call{op, inputs_.data(), inputs_.size(), attributes_.data(), attributes_.size()};
+  fl_tensor result = 0;
+  if (const fl_status status = fl_apply(context_, &call, &result); status != FL_OK) return status;
+  fl_tensor_info info{};
+  fl_tensor_lookup(context_, result, &info);
+  mailbox.reply(result, info.dtype);
+  mailbox.reply_list(std::span(info.shape.dims, info.shape.rank));
+  return FL_OK;
+}
+
+fl_status Session::stats(Mailbox& mailbox) const {
+  fl_stats s{};
+  if (const fl_status status = fl_context_stats(context_, &s); status != FL_OK) return status;
+  mailbox.reply(s.threads, s.tensors, s.packed_weights, s.packed_bytes, s.bytes, s.spare_bytes, s.pending,
+                s.plans, s.plans_built, s.weights_packed, s.steps_run, s.worker_tasks);
+  mailbox.reply_list(std::string_view(s.isa));
+  return FL_OK;
+}
+
+}  // namespace fuselane

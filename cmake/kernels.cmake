@@ -1,0 +1,23 @@
+# Highway's static dispatch needs only its headers. They are linked into a folder of their own, so that a
+# cross build sees nothing else of the host's include folder.
+find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h HINTS "$ENV{CONDA_PREFIX}/include" NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/highway")
+file(CREATE_LINK "${HIGHWAY_INCLUDE_DIR}/hwy" "${PROJECT_BINARY_DIR}/highway/hwy" SYMBOLIC)
+
+file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.cc)
+list(FILTER kernel_sources EXCLUDE REGEX "dispatch\\.cc$")
+
+# Compiles the kernels for one instruction set, and adds them to `target`.
+function(add_kernels target)
+  cmake_parse_arguments(PARSE_ARGV 1 isa "" "NAME;NAMESPACE;HIGHWAY" "FLAGS")
+  set(kernels kernels_${isa_NAME})
+  add_library(${kernels} OBJECT ${kernel_sources})
+  target_include_directories(${kernels} PRIVATE include src)
+  target_include_directories(${kernels} SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/highway")
+  target_compile_options(${kernels} PRIVATE ${isa_FLAGS})
+  target_compile_definitions(${kernels} PRIVATE
+    FL_ISA=${isa_NAMESPACE} FL_ISA_NAME="${isa_NAME}"
+    HWY_BASELINE_TARGETS=${isa_HIGHWAY} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES HWY_DISABLE_F16C
+    HWY_IS_DEBUG_BUILD=0)  # Its assertions would need its library.
+  target_link_libraries(${target} PRIVATE ${kernels})
+endfunction()

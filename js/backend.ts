@@ -1,0 +1,176 @@
+/** The TensorFlow.js backend: maps its data ids to the engine's tensors, and counts the user's references. */
+import {
+  type BackendTimingInfo,
+  type backend_util,
+  type DataType,
+  KernelBackend,
+  type TensorInfo,
+  engine as tfEngine,
+  util,
+} from '@tensorflow/tfjs-core';
+import { type Attributes, DTYPES, type Engine, type EngineDType, type Operand } from './engine';
+import type { Words } from './host';
+
+type Values = backend_util.BackendValues;
+type DataId = object;
+
+interface Stored {
+  refs: number;
+  dtype: DataType;
+  size: number;
+  /** The engine's tensor, or 0 for the dtypes that stay in `values`. */
+  handle: number;
+  values?: Values;
+  casts?: Partial<Record<EngineDType, number>>;
+}
+
+const ABSENT: Operand = { handle: 0, shape: [] };
+const NO_ATTRIBUTES: Attributes = {};
+
+const inEngine = (dtype: DataType): dtype is EngineDType => dtype !== 'string' && dtype !== 'complex64';
+
+function toWords(values: ArrayLike<number>, dtype: EngineDType): Words {
+  if (dtype === 'float32') return values instanceof Float32Array ? values : new Float32Array(values);
+  if (dtype === 'int32') return values instanceof Int32Array ? values : new Int32Array(values);
+  const words = new Int32Array(values.length);
+  for (let i = 0; i < words.length; i++) words[i] = values[i] ? 1 : 0;
+  return words;
+}
+
+export class FuselaneBackend extends KernelBackend {
+  private readonly stored = new WeakMap<DataId, Stored>();
+  private count = 0;
+  /** The inputs of the last two Reshape kernels, the later one last. See kernels/matmul.ts. */
+  readonly reshaped: [TensorInfo?, TensorInfo?] = [];
+
+  constructor(
+    readonly engine: Engine,
+    private readonly onDispose: () => void,
+  ) {
+    super();
+  }
+
+  /** Records an op of the engine. A missing input is an optional one left out. */
+  apply(op: string, inputs: readonly (TensorInfo | undefined)[], attributes = NO_ATTRIBUTES): TensorInfo {
+    const operands = inputs.map((input) => (input ? this.operand(op, input) : ABSENT));
+    const { handle, dtype, shape } = this.engine.apply(op, operands, attributes);
+    const dataId = {};
+    this.add(dataId, { refs: 1, dtype, size: util.sizeFromShape(shape), handle });
+    return { dataId, shape, dtype };
+  }
+
+  /** Another reference to the same data. */
+  alias({ dataId, dtype }: TensorInfo, shape: number[]): TensorInfo {
+    this.incRef(dataId);
+    return { dataId, shape, dtype };
+  }
+
+  override write(values: Values, shape: number[], dtype: DataType): DataId {
+    const dataId = {};
+    this.move(dataId, values, shape, dtype, 1);
+    return dataId;
+  }
+
+  override move(dataId: DataId, values: Values, shape: number[], dtype: DataType, refs: number): void {
+    const size = util.sizeFromShape(shape);
+    if (!inEngine(dtype)) {
+      this.add(dataId, { refs, dtype, size, handle: 0, values: values.slice() });
+      return;
+    }
+    if (values.length !== size)
+      throw new Error(`tensor: ${values.length} values do not fit shape [${shape}]`);
+    const handle = this.engine.create(dtype, [size], toWords(values as ArrayLike<number>, dtype));
+    this.add(dataId, { refs, dtype, size, handle });
+  }
+
+  override readSync(dataId: DataId): Values {
+    const { dtype, size, handle, values } = this.get(dataId);
+    if (values) return values.slice();
+    const words = dtype === 'float32' ? new Float32Array(size) : new Int32Array(size);
+    this.engine.read(handle, words);
+    return dtype === 'bool' ? new Uint8Array(words) : words;
+  }
+
+  // Reads before it returns, so the tensor may be disposed while the promise is pending.
+  override async read(dataId: DataId): Promise<Values> {
+    return this.readSync(dataId);
+  }
+
+  override disposeData(dataId: DataId, force = false): boolean {
+    const stored = this.stored.get(dataId);
+    if (!stored) return true;
+    if (--stored.refs > 0 && !force) return false;
+    this.stored.delete(dataId);
+    this.count--;
+    if (stored.handle !== 0) this.engine.dispose(stored.handle);
+    if (stored.casts) for (const handle of Object.values(stored.casts)) this.engine.dispose(handle);
+    return true;
+  }
+
+  override incRef(dataId: DataId): void {
+    this.get(dataId).refs++;
+  }
+
+  override refCount(dataId: DataId): number {
+    return this.stored.get(dataId)?.refs ?? 0;
+  }
+
+  override numDataIds(): number {
+    return this.count;
+  }
+
+  override memory(): { unreliable: boolean } {
+    return { unreliable: false };
+  }
+
+  override timerAvailable(): boolean {
+    return true;
+  }
+
+  override async time(f: () => void): Promise<BackendTimingInfo> {
+    this.engine.flush();
+    const start = util.now();
+    f();
+    this.engine.flush();
+    return { kernelMs: util.now() - start };
+  }
+
+  override floatPrecision(): 32 {
+    return 32;
+  }
+
+  override dispose(): void {
+    this.engine.close();
+    this.onDispose();
+  }
+
+  private add(dataId: DataId, stored: Stored): void {
+    this.stored.set(dataId, stored);
+    this.count++;
+  }
+
+  /** Fetches data that another backend holds. */
+  private get(dataId: DataId): Stored {
+    const stored = this.stored.get(dataId);
+    if (stored) return stored;
+    const owner = tfEngine().state.tensorInfo.get(dataId)?.backend;
+    if (!owner || owner === this) throw new Error('Tensor is disposed.');
+    tfEngine().moveData(this, dataId);
+    return this.get(dataId);
+  }
+
+  private operand(op: string, { dataId, shape, dtype }: TensorInfo): Operand {
+    const stored = this.get(dataId);
+    if (!inEngine(dtype)) throw new Error(`${op}: takes float32, int32 or bool, not ${dtype}`);
+    return { handle: stored.dtype === dtype ? stored.handle : this.widened(stored, dtype), shape };
+  }
+
+  /** The cpu backend casts to a wider dtype without a copy, so its data can arrive under two dtypes. */
+  private widened(stored: Stored, dtype: EngineDType): number {
+    stored.casts ??= {};
+    stored.casts[dtype] ??= this.engine.apply('cast', [{ handle: stored.handle, shape: [stored.size] }], {
+      dtype: DTYPES.indexOf(dtype),
+    }).handle;
+    return stored.casts[dtype];
+  }
+}

@@ -1,0 +1,187 @@
+/** The engine's commands, as methods. It knows nothing of TensorFlow.js. */
+import type { Host, Words } from './host';
+
+// The same numbers as in bindings/session.cc and fuselane.h.
+enum Command {
+  Open,
+  Close,
+  Name,
+  Allocate,
+  Read,
+  Dispose,
+  Apply,
+  Flush,
+  Stats,
+}
+export const DTYPES = ['float32', 'int32', 'bool'] as const;
+export type EngineDType = (typeof DTYPES)[number];
+const MAX_RANK = 12;
+
+export interface Operand {
+  /** 0 leaves an optional input out. */
+  handle: number;
+  shape: readonly number[];
+}
+
+export interface Recorded {
+  handle: number;
+  dtype: EngineDType;
+  shape: number[];
+}
+
+/** An attribute that is null or undefined takes its default. */
+export type Attributes = Record<string, number | boolean | readonly number[] | null | undefined>;
+
+export interface Stats {
+  /** The instruction set of the kernels in use. */
+  isa: string;
+  /** The caller's included. */
+  threads: number;
+  /** Tensor buffers that the program holds. */
+  tensors: number;
+  /** Entries in the packed-weight cache. */
+  packedWeights: number;
+  /** The size of those entries. */
+  packedBytes: number;
+  /** Tensor data and packed weights. */
+  bytes: number;
+  /** Freed memory that is kept for reuse. */
+  spareBytes: number;
+  /** Recorded primitives that have not run. */
+  pending: number;
+  /** Plans in the plan cache. */
+  plans: number;
+  /** How many plans have been built so far. */
+  plansBuilt: number;
+  /** How many times weights have been packed so far. */
+  weightsPacked: number;
+  /** How many primitives have run so far, after fusion. */
+  stepsRun: number;
+  /** How many tasks have run so far on threads other than the caller's. */
+  workerTasks: number;
+}
+
+const COUNTERS = [
+  'threads',
+  'tensors',
+  'packedWeights',
+  'packedBytes',
+  'bytes',
+  'spareBytes',
+  'pending',
+  'plans',
+  'plansBuilt',
+  'weightsPacked',
+  'stepsRun',
+  'workerTasks',
+] as const;
+
+function putList(mailbox: Float64Array, at: number, values: readonly number[]): number {
+  mailbox[at] = values.length;
+  for (let i = 0; i < values.length; i++) mailbox[at + 1 + i] = values[i];
+  return at + 1 + values.length;
+}
+
+function takeList(mailbox: Float64Array, at: number): number[] {
+  const values: number[] = [];
+  // `| 0` keeps the array's elements small integers, which TensorFlow.js's shape code is compiled for.
+  for (let i = 1; i <= mailbox[at]; i++) values.push(mailbox[at + i] | 0);
+  return values;
+}
+
+export class Engine {
+  private readonly names = new Map<string, number>();
+
+  /** 0 selects the default of `threads` and of `packedWeightLimit`. */
+  constructor(
+    readonly host: Host,
+    threads: number,
+    packedWeightLimit: number,
+  ) {
+    this.send([Command.Open, threads, packedWeightLimit]);
+  }
+
+  close(): void {
+    this.host.stopThreads?.();
+    this.send([Command.Close]);
+  }
+
+  /** Returns the new tensor's handle. */
+  create(dtype: EngineDType, shape: readonly number[], values: Words): number {
+    return this.send([Command.Allocate, DTYPES.indexOf(dtype), shape.length, ...shape], values)[0];
+  }
+
+  /** Runs the work that the tensor depends on, and copies it to `target`. */
+  read(handle: number, target: Words): void {
+    this.send([Command.Read, handle], undefined, target);
+  }
+
+  dispose(handle: number): void {
+    const mailbox = this.host.mailbox(2);
+    mailbox[0] = Command.Dispose;
+    mailbox[1] = handle;
+    this.host.execute();
+  }
+
+  flush(): void {
+    this.send([Command.Flush]);
+  }
+
+  /** Checks and records an op of docs/c-api.md. */
+  apply(op: string, inputs: readonly Operand[], attributes: Attributes): Recorded {
+    // Sending a name uses the mailbox, so all are sent before it is filled.
+    const opNumber = this.numberOf(op);
+    let size = 4 + MAX_RANK;
+    for (const input of inputs) size += 2 + input.shape.length;
+    for (const name in attributes) {
+      this.numberOf(name);
+      const value = attributes[name];
+      size += 2 + (Array.isArray(value) ? value.length : 1);
+    }
+
+    const mailbox = this.host.mailbox(size);
+    mailbox[0] = Command.Apply;
+    mailbox[1] = opNumber;
+    mailbox[2] = inputs.length;
+    let at = 3;
+    for (const input of inputs) {
+      mailbox[at] = input.handle;
+      at = putList(mailbox, at + 1, input.shape);
+    }
+    const count = at++;
+    mailbox[count] = 0;
+    for (const name in attributes) {
+      const value = attributes[name];
+      if (value == null) continue;
+      mailbox[count]++;
+      mailbox[at] = this.numberOf(name);
+      at = putList(mailbox, at + 1, Array.isArray(value) ? value : [Number(value)]);
+    }
+    this.host.execute();
+
+    const reply = this.host.mailbox(0);
+    return { handle: reply[0], dtype: DTYPES[reply[1]], shape: takeList(reply, 2) };
+  }
+
+  stats(): Stats {
+    const reply = this.send([Command.Stats]);
+    const counters = Object.fromEntries(COUNTERS.map((name, i) => [name, reply[i]]));
+    return { isa: String.fromCharCode(...takeList(reply, COUNTERS.length)), ...counters } as Stats;
+  }
+
+  private send(command: number[], source?: Words, target?: Words): Float64Array {
+    this.host.mailbox(command.length).set(command);
+    this.host.execute(source, target);
+    return this.host.mailbox(0);
+  }
+
+  private numberOf(name: string): number {
+    let number = this.names.get(name);
+    if (number === undefined) {
+      this.send([Command.Name, name.length, ...Array.from(name, (letter) => letter.charCodeAt(0))]);
+      number = this.names.size;
+      this.names.set(name, number);
+    }
+    return number;
+  }
+}

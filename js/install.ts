@@ -1,0 +1,85 @@
+/** Registers the backend with TensorFlow.js, and makes the package's two functions. */
+import { findBackend, registerBackend, registerKernel } from '@tensorflow/tfjs-core';
+import { FuselaneBackend } from './backend';
+import type { Engine, Stats } from './engine';
+import type { EngineKind } from './host';
+import { KERNELS } from './kernels';
+import { checkOptions, type Options } from './options';
+
+const NAME = 'fuselane';
+// Above the stock cpu, webgl and wasm backends, so that `tf.ready()` picks it.
+const PRIORITY = 3;
+
+export interface Info extends Stats {
+  engine: EngineKind;
+}
+
+export interface Platform {
+  /** Throws if this engine cannot run here. */
+  check(engine: EngineKind): void;
+  start(options: Options): Engine | Promise<Engine>;
+}
+
+export interface Api {
+  configure(options: Options): void;
+  info(): Info;
+}
+
+export function install(platform: Platform, initial: Options = {}): Api {
+  let options: Options = {};
+  let backend: FuselaneBackend | undefined;
+  let starting = false;
+
+  function configure(given: Options): void {
+    const changes = checkOptions(given);
+    if (changes.engine) platform.check(changes.engine);
+    if (starting || backend) {
+      const current: Record<string, unknown> = { ...(backend && info()), ...options };
+      const changed = Object.entries(changes).find(([name, value]) => value !== current[name]);
+      if (changed) {
+        throw new Error(
+          `fuselane: cannot change '${changed[0]}' once the backend has started. ` +
+            'Call configure() before tf.setBackend() and the first tensor.',
+        );
+      }
+    }
+    options = { ...options, ...changes };
+  }
+
+  function info(): Info {
+    if (!backend && !starting) findBackend(NAME);
+    if (!backend)
+      throw new Error(`fuselane: the backend has not started. Await tf.setBackend('${NAME}') first.`);
+    return { engine: backend.engine.host.kind, ...backend.engine.stats() };
+  }
+
+  function adopt(engine: Engine): FuselaneBackend {
+    const started: FuselaneBackend = new FuselaneBackend(engine, () => {
+      if (backend === started) backend = undefined;
+    });
+    backend = started;
+    return started;
+  }
+
+  function start(): FuselaneBackend | Promise<FuselaneBackend> {
+    const engine = platform.start(options);
+    if (!(engine instanceof Promise)) return adopt(engine);
+    starting = true;
+    return engine.then(adopt).finally(() => {
+      starting = false;
+    });
+  }
+
+  configure(initial);
+  if (registerBackend(NAME, start, PRIORITY)) {
+    for (const [kernelName, kernel] of Object.entries(KERNELS)) {
+      registerKernel({
+        kernelName,
+        backendName: NAME,
+        kernelFunc: (call) =>
+          kernel(call.backend as FuselaneBackend, call.inputs as never, call.attrs as never),
+      });
+    }
+  }
+  return { configure, info };
+}

@@ -1,0 +1,118 @@
+/** The kernels that create, reshape and move elements. */
+import type * as tf from '@tensorflow/tfjs-core';
+import { backend_util, slice_util, util } from '@tensorflow/tfjs-core';
+import { type Backend, dtypeNumber, type Kernels, viewOf } from './kernel';
+
+function fill(backend: Backend, shape: number[], value: number, dtype: tf.DataType): tf.TensorInfo {
+  return backend.apply('fill', [], { shape, value, dtype: dtypeNumber('fill', dtype) });
+}
+
+function withAxis(op: string, shape: number[], axis: number): number[] {
+  const at = axis < 0 ? axis + shape.length + 1 : axis;
+  if (at < 0 || at > shape.length) throw new Error(`${op}: cannot add axis ${axis} to shape [${shape}]`);
+  return [...shape.slice(0, at), 1, ...shape.slice(at)];
+}
+
+/** Consecutive slices along an axis. A failure leaves none of them behind. */
+function split(backend: Backend, x: tf.TensorInfo, axis: number, sizes: number[]): tf.TensorInfo[] {
+  const start = x.shape.map(() => 0);
+  const size = [...x.shape];
+  const parts: tf.TensorInfo[] = [];
+  try {
+    for (size[axis] of sizes) {
+      parts.push(backend.apply('slice', [x], { start, size }));
+      start[axis] += size[axis];
+    }
+  } catch (error) {
+    for (const part of parts) backend.disposeData(part.dataId);
+    throw error;
+  }
+  return parts;
+}
+
+export const MOVEMENT: Kernels = {
+  Identity: (backend, { x }) => backend.alias(x, x.shape),
+  Reshape(backend, { x }, attrs: tf.ReshapeAttrs) {
+    const size = util.sizeFromShape(x.shape);
+    const shape = util.inferFromImplicitShape(attrs.shape, size);
+    if (util.sizeFromShape(shape) !== size)
+      throw new Error(`reshape: x [${x.shape}] does not have the size of [${shape}]`);
+    backend.reshaped[0] = backend.reshaped[1];
+    backend.reshaped[1] = x;
+    return backend.alias(x, shape);
+  },
+  ExpandDims: (backend, { input }, { dim }: tf.ExpandDimsAttrs) =>
+    backend.alias(input, withAxis('expandDims', input.shape, dim)),
+
+  Fill: (backend, _, { shape, value, dtype }: tf.FillAttrs) =>
+    fill(backend, shape, value as number, dtype || util.inferDtype(value)),
+  ZerosLike: (backend, { x }) => fill(backend, x.shape, 0, x.dtype),
+  OnesLike: (backend, { x }) => fill(backend, x.shape, 1, x.dtype),
+
+  Transpose: (backend, { x }, { perm }: tf.TransposeAttrs) => backend.apply('transpose', [x], { perm }),
+  Tile: (backend, { x }, { reps }: tf.TileAttrs) => backend.apply('tile', [x], { reps }),
+  PadV2: (backend, { x }, { paddings, constantValue }: tf.PadV2Attrs) =>
+    backend.apply('pad', [x], { pads: paddings.flat(), value: constantValue }),
+
+  Concat: (backend, inputs, { axis }: tf.ConcatAttrs) =>
+    backend.apply('concat', Object.values(inputs), { axis }),
+  Pack(backend, inputs, { axis }: tf.PackAttrs) {
+    const parts = Object.values(inputs);
+    const { shape, dtype } = parts[0];
+    const odd = parts.find((part) => part.dtype !== dtype || !util.arraysEqual(part.shape, shape));
+    if (odd)
+      throw new Error(
+        `stack: ${dtype} [${shape}] and ${odd.dtype} [${odd.shape}] must have matching shapes and dtypes`,
+      );
+    const stacked = withAxis('stack', shape, axis);
+    return backend.apply(
+      'concat',
+      parts.map((part) => viewOf(part, stacked)),
+      { axis },
+    );
+  },
+
+  Slice(backend, { x }, attrs: tf.SliceAttrs) {
+    const [start, size] = slice_util.parseSliceParams(x, attrs.begin, attrs.size);
+    return backend.apply('slice', [x], { start, size });
+  },
+  StridedSlice(backend, { x }, attrs: tf.StridedSliceAttrs) {
+    const { begin, end, strides, finalShape } = slice_util.sliceInfo(
+      x.shape,
+      attrs.begin,
+      attrs.end,
+      attrs.strides,
+      attrs.beginMask,
+      attrs.endMask,
+      attrs.ellipsisMask,
+      attrs.newAxisMask,
+      attrs.shrinkAxisMask,
+    );
+    const size = begin.map((first, axis) => Math.max(Math.ceil((end[axis] - first) / strides[axis]), 0));
+    return viewOf(backend.apply('slice', [x], { start: begin, size, step: strides }), finalShape);
+  },
+  Reverse(backend, { x }, { dims }: tf.ReverseAttrs) {
+    const axes = util.parseAxisParam(dims, x.shape);
+    const step = x.shape.map((_, axis) => (axes.includes(axis) ? -1 : 1));
+    const start = x.shape.map((size, axis) => (step[axis] < 0 ? size - 1 : 0));
+    return backend.apply('slice', [x], { start, size: x.shape, step });
+  },
+  SplitV(backend, { x }, attrs: tf.SplitVAttrs) {
+    const [axis] = util.parseAxisParam(attrs.axis, x.shape);
+    return split(backend, x, axis, backend_util.prepareSplitSize(x, attrs.numOrSizeSplits, axis));
+  },
+  Unpack(backend, { value }, attrs: tf.UnpackAttrs) {
+    const [axis] = util.parseAxisParam(attrs.axis, value.shape);
+    const shape = value.shape.filter((_, i) => i !== axis);
+    const ones = new Array<number>(value.shape[axis]).fill(1);
+    return split(backend, value, axis, ones).map((part) => viewOf(part, shape));
+  },
+
+  GatherV2: (backend, { x, indices }, { axis, batchDims }: tf.GatherV2Attrs) =>
+    backend.apply('gather', [x, indices], { axis, batch_dims: batchDims }),
+  GatherNd: (backend, { params, indices }) => backend.apply('gather_nd', [params, indices]),
+  SparseToDense: (backend, { sparseIndices, sparseValues, defaultValue }, attrs: tf.SparseToDenseAttrs) =>
+    backend.apply('sparse_to_dense', [sparseIndices, sparseValues, defaultValue], {
+      shape: attrs.outputShape,
+    }),
+};

@@ -1,0 +1,33 @@
+/** The Node addon as a host. */
+import { createRequire } from 'node:module';
+import { type Host, MAILBOX_SLOTS, type Words } from './host';
+
+interface Addon {
+  open(): (mailbox: Float64Array, source?: Words, target?: Words) => void;
+}
+
+/** Throws where the package has no addon that this system can load. */
+export function loadAddon(): Addon {
+  const platform = `${process.platform}-${process.arch}`;
+  try {
+    return createRequire(__filename)(`./native/${platform}/fuselane.node`);
+  } catch (cause) {
+    const reason = (cause as Error).message.split('\n')[0];
+    throw new Error(`fuselane: the native engine cannot start on ${platform}: ${reason}`, { cause });
+  }
+}
+
+export class NativeHost implements Host {
+  readonly kind = 'native';
+  private readonly run = loadAddon().open();
+  private slots = new Float64Array(MAILBOX_SLOTS);
+
+  mailbox(size: number): Float64Array {
+    if (size > this.slots.length) this.slots = new Float64Array(2 * size);
+    return this.slots;
+  }
+
+  execute(source?: Words, target?: Words): void {
+    this.run(this.slots, source, target);
+  }
+}

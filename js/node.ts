@@ -1,0 +1,60 @@
+/** The package's entry in Node. Both engines start synchronously here. */
+import { readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { Engine } from './engine';
+import { type Info, install } from './install';
+import { loadAddon, NativeHost } from './native-host';
+import { MAX_THREADS, type Options, optionsFromEnvironment } from './options';
+import { WasmHost } from './wasm-host';
+import { bestBuild, createMemory, forThreads, importsFor, SERVE, type WorkerJob } from './wasm-module';
+
+export type { Info, Options };
+
+function spawn(job: WorkerJob): Worker {
+  // The program's own flags and preloads are no business of a worker that only runs kernels.
+  const worker = new Worker(`(${SERVE})(require('node:worker_threads').workerData, () => {})`, {
+    eval: true,
+    workerData: job,
+    execArgv: [],
+    env: {},
+  });
+  worker.on('error', (error) => process.emitWarning(`fuselane: a worker thread failed: ${error.message}`));
+  worker.unref();
+  return worker;
+}
+
+function startWasm({
+  threads = Math.min(availableParallelism(), MAX_THREADS),
+  packedWeightLimit,
+}: Options): Engine {
+  const binary = readFileSync(join(__dirname, 'wasm', `fuselane-${bestBuild()}.wasm`));
+  const module = new WebAssembly.Module(forThreads(binary, threads));
+  const memory = createMemory(threads);
+  const host = new WasmHost(module, new WebAssembly.Instance(module, importsFor(memory)), memory);
+  const engine = new Engine(host, threads, packedWeightLimit ?? 0);
+  host.startThreads(threads, spawn);
+  return engine;
+}
+
+function start(options: Options): Engine {
+  if (options.engine === 'wasm') return startWasm(options);
+  try {
+    loadAddon();
+  } catch (error) {
+    if (options.engine === 'native') throw error;
+    return startWasm(options);
+  }
+  return new Engine(new NativeHost(), options.threads ?? 0, options.packedWeightLimit ?? 0);
+}
+
+const api = install(
+  { check: (engine) => (engine === 'native' ? loadAddon() : bestBuild()), start },
+  optionsFromEnvironment(process.env),
+);
+
+/** Chooses the engine and its threads, before the backend starts. Throws for an engine that cannot run here. */
+export const configure: (options: Options) => void = api.configure;
+/** What is running, and what it holds. */
+export const info: () => Info = api.info;

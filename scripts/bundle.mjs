@@ -1,0 +1,37 @@
+// Assembles dist/ from js/ and the two engine builds.
+import { execFileSync } from 'node:child_process';
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { buildSync } from 'esbuild';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+rmSync('dist', { recursive: true, force: true });
+
+const common = { bundle: true, external: ['@tensorflow/tfjs-core'], logLevel: 'warning' };
+buildSync({
+  ...common,
+  entryPoints: ['js/node.ts'],
+  outfile: 'dist/node.cjs',
+  platform: 'node',
+  target: 'node20',
+});
+buildSync({
+  ...common,
+  entryPoints: { index: 'js/browser.ts' },
+  outdir: 'dist/browser',
+  outExtension: { '.js': '.mjs' },
+  format: 'esm',
+  target: 'es2020',
+  splitting: true,
+  loader: { '.wasm': 'binary' },
+});
+
+// `import` goes through the CommonJS file, so a program that uses both gets one backend.
+writeFileSync('dist/node.mjs', "import api from './node.cjs';\n\nexport const { configure, info } = api;\n");
+writeFileSync('dist/node.d.mts', "export * from './types/node.js';\n");
+execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', '.'], { stdio: 'inherit' });
+
+cpSync('build/native/fuselane.node', `dist/native/${process.platform}-${process.arch}/fuselane.node`);
+for (const build of ['simd', 'relaxed']) {
+  cpSync(`build/wasm/fuselane-${build}.wasm`, `dist/wasm/fuselane-${build}.wasm`);
+}

@@ -1,0 +1,165 @@
+// The C ABI: checks pointers, and turns a Status into a code and a message.
+#include <cstring>
+
+#include "api/context.h"
+#include "cpu/cores.h"
+
+using namespace fuselane;  // NOLINT(google-build-using-namespace)
+
+namespace {
+
+constexpr size_t kDefaultPackedWeightLimit = size_t{512} << 20;
+
+template <class Body, class... Pointers>
+fl_status guarded(fl_context* context, const Body& body, Pointers... required) {
+  if (context == nullptr) return FL_INVALID_ARGUMENT;
+  const Status status = ((required == nullptr) || ...) ? invalid("an argument is a null pointer") : body();
+  if (!status.ok()) context->last_error = status.message();
+  return status.code();
+}
+
+Result<Operand> allocate(fl_context& context, fl_dtype dtype, const fl_shape& raw) {
+  if (dtype < FL_FLOAT32 || dtype > FL_BOOL) return invalid("there is no dtype ", dtype);
+  FL_ASSIGN(const Shape shape, to_shape(raw));
+  return context.graph.allocate(static_cast<DType>(dtype), shape);
+}
+
+}  // namespace
+
+const char* fl_isa_name(size_t index) {
+  const std::vector<const Kernels*> tables = supported_kernels();
+  return index < tables.size() ? tables[index]->isa : nullptr;
+}
+
+fl_status fl_context_create(const fl_context_options* options, fl_context** context) {
+  const fl_context_options given = options != nullptr ? *options : fl_context_options{};
+  if (context == nullptr || given.threads < 0 || given.threads > FL_MAX_THREADS) return FL_INVALID_ARGUMENT;
+  for (const Kernels* kernels : supported_kernels()) {
+    if (given.isa != nullptr && std::strcmp(given.isa, kernels->isa) != 0) continue;
+    const int threads = given.threads > 0 ? given.threads : std::min<int>(usable_cores(), FL_MAX_THREADS);
+    const size_t limit =
+        given.packed_weight_limit > 0 ? given.packed_weight_limit : kDefaultPackedWeightLimit;
+    *context = new fl_context(*kernels, threads, limit);
+    return FL_OK;
+  }
+  return FL_UNSUPPORTED;
+}
+
+void fl_context_destroy(fl_context* context) { delete context; }
+
+const char* fl_last_error(const fl_context* context) {
+  return context != nullptr ? context->last_error.c_str() : "there is no context";
+}
+
+fl_status fl_context_stats(const fl_context* context, fl_stats* stats) {
+  if (context == nullptr || stats == nullptr) return FL_INVALID_ARGUMENT;
+  const Cpu& cpu = context->cpu;
+  *stats = {.isa = cpu.kernels.isa,
+            .threads = cpu.pool.threads(),
+            .tensors = context->registry.count(),
+            .packed_weights = cpu.weights.count(),
+            .packed_bytes = cpu.weights.bytes(),
+            .bytes = context->allocator.live_bytes(),
+            .spare_bytes = context->allocator.spare_bytes(),
+            .pending = context->graph.backlog().recipes,
+            .plans = context->graph.plans().count(),
+            .plans_built = context->graph.plans().built(),
+            .weights_packed = cpu.weights_packed,
+            .steps_run = context->graph.steps_run(),
+            .worker_tasks = cpu.pool.worker_tasks()};
+  return FL_OK;
+}
+
+#ifdef __wasm__
+void fl_context_serve(fl_context* context, int32_t thread) { context->cpu.pool.serve(thread); }
+#endif
+
+fl_status fl_tensor_create(fl_context* context, fl_dtype dtype, fl_shape shape, const void* data,
+                           fl_tensor* tensor) {
+  const auto body = [&]() -> Status {
+    FL_ASSIGN(Operand operand, allocate(*context, dtype, shape));
+    const Buffer& buffer = operand.value->buffer();
+    if (buffer.bytes() > 0) {
+      if (data == nullptr) return invalid("the data is a null pointer");
+      std::memcpy(buffer.as<void>(), data, buffer.bytes());
+    }
+    if (dtype == FL_BOOL) {
+      for (int32_t& element : std::span(buffer.as<int32_t>(), operand.shape.count())) element = element != 0;
+    }
+    *tensor = context->registry.add(std::move(operand));
+    return {};
+  };
+  return guarded(context, body, tensor);
+}
+
+fl_status fl_tensor_allocate(fl_context* context, fl_dtype dtype, fl_shape shape, void** data,
+                             fl_tensor* tensor) {
+  const auto body = [&]() -> Status {
+    FL_ASSIGN(Operand operand, allocate(*context, dtype, shape));
+    *data = operand.value->buffer().as<void>();
+    *tensor = context->registry.add(std::move(operand));
+    return {};
+  };
+  return guarded(context, body, data, tensor);
+}
+
+fl_status fl_tensor_lookup(fl_context* context, fl_tensor tensor, fl_tensor_info* info) {
+  const auto body = [&]() -> Status {
+    FL_ASSIGN(const Registry::Entry* entry, context->registry.find(tensor));
+    const Shape& shape = entry->operand.shape;
+    *info = {static_cast<fl_dtype>(entry->operand.dtype()),
+             {shape.begin(), static_cast<size_t>(shape.rank())},
+             static_cast<size_t>(shape.count())};
+    return {};
+  };
+  return guarded(context, body, info);
+}
+
+fl_status fl_tensor_read(fl_context* context, fl_tensor tensor, const void** data) {
+  const auto body = [&]() -> Status {
+    FL_ASSIGN(const Registry::Entry* entry, context->registry.find(tensor));
+    FL_ASSIGN(*data, context->graph.read<void>(entry->operand));
+    return {};
+  };
+  return guarded(context, body, data);
+}
+
+size_t fl_tensor_count(const fl_context* context) {
+  return context != nullptr ? context->registry.count() : 0;
+}
+
+fl_status fl_tensor_dispose(fl_context* context, fl_tensor tensor) {
+  const auto body = [&]() -> Status {
+    FL_TRY(context->registry.dispose(tensor));
+    context->release_if_idle();
+    return {};
+  };
+  return guarded(context, body, context);
+}
+
+void fl_tensor_dispose_all(fl_context* context) {
+  if (context == nullptr) return;
+  context->registry.dispose_all();
+  context->release_if_idle();
+}
+
+fl_status fl_tensor_on_dispose(fl_context* context, fl_tensor tensor, fl_dispose_hook hook, void* user_data) {
+  const auto body = [&]() -> Status {
+    FL_ASSIGN(Registry::Entry * entry, context->registry.find(tensor));
+    entry->hooks.add([=] { hook(tensor, user_data); });
+    return {};
+  };
+  return guarded(context, body, hook);
+}
+
+fl_status fl_apply(fl_context* context, const fl_call* call, fl_tensor* result) {
+  const auto body = [&]() -> Status {
+    FL_ASSIGN(*result, context->apply(*call));
+    return {};
+  };
+  return guarded(context, body, call, result);
+}
+
+fl_status fl_flush(fl_context* context) {
+  return guarded(context, [&] { return context->flush(); }, context);
+}

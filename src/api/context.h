@@ -1,0 +1,38 @@
+// What is behind the C ABI's handle: all of one engine's state.
+#pragma once
+
+#include "core/registry.h"
+#include "graph/graph.h"
+
+struct fl_context {
+  fl_context(const fuselane::Kernels& kernels, int threads, size_t packed_weight_limit)
+      : cpu(kernels, allocator, threads, packed_weight_limit), graph(cpu) {}
+  fl_context(const fl_context&) = delete;
+  fl_context& operator=(const fl_context&) = delete;
+  ~fl_context() { registry.dispose_all(); }
+
+  fuselane::Result<fl_tensor> apply(const fl_call& call);
+  fuselane::Status flush() { return graph.evaluate(registry.pending()); }
+  // With no tensor left there is nothing to keep memory for.
+  void release_if_idle() {
+    if (registry.count() == 0) allocator.release_spares();
+  }
+
+  // Each depends only on those above it.
+  fuselane::Allocator allocator;
+  fuselane::Cpu cpu;
+  fuselane::Graph graph;
+  fuselane::Registry registry;
+  std::string last_error;
+
+ private:
+  void bound_backlog();
+
+  fuselane::Backlog stuck_;  // What the last forced flush could not run.
+};
+
+namespace fuselane {
+
+Result<Shape> to_shape(const fl_shape& shape);
+
+}  // namespace fuselane

@@ -1,0 +1,44 @@
+// A node's epilogue, bound to the data of one run.
+#pragma once
+
+#include "cpu/step.h"
+
+namespace fuselane {
+
+class Epilogue {
+ public:
+  Epilogue(const Kernels& kernels, std::span<const EpilogueOp> ops, const Frame& frame);
+  Epilogue(const Epilogue&) = delete;
+  Epilogue& operator=(const Epilogue&) = delete;
+
+  // A leading per-channel addend, or null. The sums start from it, so it is not among the stages.
+  const Argument* bias() const { return bias_; }
+
+  // A long sum is cut into parts. Each part but the first adds to the result, and the last runs the stages.
+  Sink sink(bool first = true, bool last = true) const {
+    const size_t skipped = first ? 1 : 0;
+    return {out_, stages_.data() + skipped, (last ? count_ : 1) - skipped};
+  }
+
+  // Applies the op that does not run in registers, if there is one, to elements that are otherwise done.
+  bool has_tail() const { return tail_ != nullptr; }
+  void run_tail(size_t offset, size_t count) const {
+    const void* operand = out_ + offset;
+    tail_(&operand, out_ + offset, count);
+  }
+
+ private:
+  static constexpr size_t kMaxStages = 1 + kMaxEpilogueOps;
+
+  void add_operand(Stage::Kind kind, Extent extent, const float* operand);
+  void add_clamp(float low, float high);
+
+  float* out_;
+  const Argument* bias_ = nullptr;
+  MapKernel tail_ = nullptr;
+  size_t count_ = 0;
+  std::array<Stage, kMaxStages> stages_;
+  std::array<std::array<float, kMaxLanes>, kMaxStages> repeated_;
+};
+
+}  // namespace fuselane

@@ -1,0 +1,103 @@
+#include "cpu/gemm.h"
+
+#include "cpu/matrix_copy.h"
+
+namespace fuselane {
+namespace {
+
+// A panel this deep, and its rows of A, stay in L2. Summing in parts also keeps a long sum accurate.
+constexpr size_t kDepthLimit = 1024;
+// A multiple of every tile's height.
+constexpr Index kRowUnit = 24;
+
+void multiply_panels(const Kernels& kernels, const Panels& panels, const GemmBlock& block, GemmArgs& args,
+                     size_t depth_done) {
+  const Index end = panels.count() * (block.part + 1) / block.parts;
+  for (Index panel = panels.count() * block.part / block.parts; panel < end; ++panel) {
+    const Index first = panels.first_column(panel);
+    const Index width = panels.first_column(panel + 1) - first;
+    args.channel = block.first_channel + first;
+    args.columns = std::min(width, panels.columns() - first);
+    args.bias = depth_done == 0 ? block.bias + args.channel : kZeros.data();
+    args.panel = block.packed + first * panels.depth() + depth_done * width;
+    kernels.gemm(args);
+  }
+}
+
+void run_tail(const Panels& panels, const GemmBlock& block, const Epilogue& epilogue) {
+  const Index first = panels.first_column(panels.count() * block.part / block.parts);
+  const Index end = panels.first_column(panels.count() * (block.part + 1) / block.parts);
+  const size_t columns = std::min(end, panels.columns()) - first;
+  const size_t origin = block.origin + block.first_channel + first;
+  const size_t rows = block.a_rows.size();
+  if (block.sink_rows[rows - 1] == (rows - 1) * columns) return epilogue.run_tail(origin, rows * columns);
+  for (size_t row = 0; row < rows; ++row) epilogue.run_tail(origin + block.sink_rows[row], columns);
+}
+
+}  // namespace
+
+Panels::Panels(const Kernels& kernels, Index depth, Index columns)
+    : depth_(depth), columns_(columns), lanes_(kernels.lanes) {
+  const Index vectors = ceil_div(columns, lanes_);
+  count_ = ceil_div(vectors, kernels.panel_vectors);
+  vectors_ = vectors / count_;
+  wider_ = vectors % count_;
+}
+
+void Panels::pack(const Kernels& kernels, Index panel, const Source& source, float* packed) const {
+  const Index first = first_column(panel);
+  const Index width = first_column(panel + 1) - first;
+  const Index used = std::min(width, columns_ - first);
+  float* to = packed + first * depth_ + source.first_row * width;
+  copy_matrix(kernels, {source.data + first * source.column_stride, source.row_stride, source.column_stride},
+              {to, width}, source.rows, used);
+  zero_matrix(kernels, {to + used, width}, source.rows, width - used);
+}
+
+Blocking choose_blocking(const Cpu& cpu, const Panels& panels, Index matrices, Index rows, Index fresh) {
+  constexpr Index kBlockElements = 32 << 10;
+  // Weights too large for L2 come from further away for each block, so blocks must be tall to pay for it.
+  const Index least = (panels.packed_size() > 2 * kBlockElements ? 8 : 2) * kRowUnit;
+  Index block = std::clamp(kBlockElements / (fresh + panels.columns()), least, 40 * kRowUnit);
+
+  const Index tasks = ceil_div(cpu.tasks_for(work_of(matrices * rows, panels.packed_size())), matrices);
+  // Threads divide whichever operand is larger, and all read the other.
+  const Index row_tasks = rows >= panels.columns() ? tasks : ceil_div(tasks, panels.count());
+  const Index blocks = std::max(row_tasks, ceil_div(rows, block));
+  block = round_up(ceil_div(rows, blocks), kRowUnit);
+  const Index parts = row_tasks == tasks && block > 2 * kRowUnit ? 1 : ceil_div(tasks, ceil_div(rows, block));
+  return {block, std::min(parts, panels.count())};
+}
+
+void multiply(const Kernels& kernels, const Panels& panels, const GemmBlock& block,
+              const Epilogue& epilogue) {
+  GemmArgs args{};
+  args.a_rows = block.a_rows.data();
+  args.rows = block.a_rows.size();
+  args.origin = block.origin;
+  args.sink_rows = block.sink_rows;
+
+  const size_t depth = panels.depth();
+  const size_t run = block.segments.empty() ? 0 : depth / block.segments.size();
+  // A part of the depth is some whole segments, or else a piece of one.
+  const size_t piece = run > kDepthLimit ? even_share(run, kDepthLimit) : run;
+  const size_t group = depth > kDepthLimit
+                           ? even_share(block.segments.size(), std::max<size_t>(kDepthLimit / run, 1))
+                           : block.segments.size();
+  size_t done = 0;
+  do {  // Once even for no depth, which leaves the bias.
+    const size_t segment = done == 0 ? 0 : done / run;
+    const size_t within = done - segment * run;
+    args.a = block.a + within;
+    args.segments = block.segments.data() + segment;
+    args.segment_count = std::min(group, block.segments.size() - segment);
+    args.run = std::min(piece, run - within);
+    const size_t next = done + args.segment_count * args.run;
+    args.sink = epilogue.sink(done == 0, next == depth);
+    multiply_panels(kernels, panels, block, args, done);
+    done = next;
+  } while (done < depth);
+  if (epilogue.has_tail()) run_tail(panels, block, epilogue);
+}
+
+}  // namespace fuselane

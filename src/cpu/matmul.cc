@@ -1,0 +1,89 @@
+// Batched matrix multiplication.
+#include "cpu/gemm.h"
+#include "cpu/packed_weights.h"
+
+namespace fuselane {
+namespace {
+
+class MatMulStep final : public Step {
+ public:
+  MatMulStep(const Cpu& cpu, const Node& node, bool transpose_b)
+      : epilogue_(node.epilogue), panels_(cpu.kernels, node.inputs[0].shape.back(), node.shape.back()) {
+    const auto batch_of = [](const Shape& shape) { return shape.range(0, shape.rank() - 2); };
+    const Shape b_batch = batch_of(node.inputs[1].shape);
+    batch_ = batch_of(node.shape);
+    rows_ = node.shape[node.shape.rank() - 2];
+    if (b_batch.count() == 1) {  // One B for the whole batch makes it one tall product.
+      rows_ *= batch_.count();
+      batch_ = {};
+    } else {
+      a_strides_ = broadcast_strides(batch_of(node.inputs[0].shape), batch_);
+      b_strides_ = broadcast_strides(b_batch, batch_);
+    }
+
+    const Index k = panels_.depth();
+    const Index n = panels_.columns();
+    blocking_ = choose_blocking(cpu, panels_, batch_.count(), rows_, k);
+    for (Index row = 0; row < std::min(blocking_.rows, rows_); ++row) {
+      a_rows_.push_back(row * k);
+      sink_rows_.push_back(row * n);
+    }
+
+    packing_ = {{Packing::kMatMul, b_batch.count(), k, n, transpose_b},
+                b_batch.count() * panels_.packed_size(),
+                n,
+                b_batch.count() * panels_.count(),
+                [this, k, n, transpose_b](const Kernels& kernels, Index part, const float* b, float* packed) {
+                  const Index matrix = part / panels_.count();
+                  panels_.pack(kernels, part % panels_.count(),
+                               {b + matrix * k * n, transpose_b ? 1 : n, transpose_b ? k : 1, 0, k},
+                               packed + matrix * panels_.packed_size());
+                }};
+  }
+
+  Status run(Cpu& cpu, const Frame& frame) const override {
+    const Epilogue epilogue(cpu.kernels, epilogue_, frame);
+    FL_ASSIGN(const PackedWeights packed, pack_weights(cpu, packing_, frame.inputs[1], epilogue.bias()));
+    const Index blocks = ceil_div(rows_, blocking_.rows);
+    const double work = work_of(batch_.count() * rows_, panels_.packed_size());
+    cpu.parallel_for(batch_.count() * blocks * blocking_.parts, work, [&](Index begin, Index end, int) {
+      static constexpr std::array<size_t, 1> kWholeRow{0};
+      for (Index task = begin; task < end; ++task) {
+        const Index matrix = task / blocking_.parts / blocks;
+        const Index row = task / blocking_.parts % blocks * blocking_.rows;
+        const Index a_row = offset_of(matrix, batch_, a_strides_) * rows_ + row;
+        multiply(cpu.kernels, panels_,
+                 {.a = frame.inputs[0].floats() + a_row * panels_.depth(),
+                  .a_rows = std::span(a_rows_).first(std::min(blocking_.rows, rows_ - row)),
+                  .segments = kWholeRow,
+                  .packed = packed.weights + offset_of(matrix, batch_, b_strides_) * panels_.packed_size(),
+                  .bias = packed.bias,
+                  .part = task % blocking_.parts,
+                  .parts = blocking_.parts,
+                  .origin = (matrix * rows_ + row) * panels_.columns(),
+                  .sink_rows = sink_rows_.data(),
+                  .first_channel = 0},
+                 epilogue);
+      }
+    });
+    return {};
+  }
+
+ private:
+  std::vector<EpilogueOp> epilogue_;
+  Panels panels_;
+  Shape batch_;
+  Dims a_strides_, b_strides_;  // In matrices.
+  Index rows_;
+  Blocking blocking_;
+  std::vector<size_t> a_rows_, sink_rows_;
+  Packing packing_;
+};
+
+}  // namespace
+
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::MatMul& matmul) {
+  return std::make_unique<MatMulStep>(cpu, node, matmul.transpose_b != 0);
+}
+
+}  // namespace fuselane

@@ -1,0 +1,125 @@
+// A step is one fused node, made ready for the CPU. It works out its tiles and tables once, when the plan
+// is built, and holds no tensor data.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "core/program.h"
+#include "cpu/thread_pool.h"
+#include "cpu/weight_cache.h"
+#include "kernels/kernels.h"
+
+namespace fuselane {
+
+// What a context computes with.
+struct Cpu {
+  Cpu(const Kernels& table, Allocator& memory, int threads, size_t packed_weight_limit)
+      : pool(threads), kernels(table), allocator(memory), weights(packed_weight_limit) {}
+
+  ThreadPool pool;
+  const Kernels& kernels;
+  Allocator& allocator;
+  WeightCache weights;
+  uint64_t weights_packed = 0;
+
+  // `work` counts multiply-adds. Moving an element through memory costs about this many.
+  static constexpr Index kMoveWork = 8;
+
+  // How many tasks a job is worth cutting into.
+  Index tasks_for(double work) const {
+    constexpr double kLeastVectorOps = 8 << 10;
+    constexpr double kTasksPerThread = 4;
+    if (pool.threads() == 1) return 1;
+    const double tasks = work / static_cast<double>(kernels.lanes) / kLeastVectorOps;
+    return static_cast<Index>(std::clamp(tasks, 1.0, kTasksPerThread * pool.threads()));
+  }
+
+  // Covers the items below `count` with calls of `body(begin, end, thread)`.
+  template <class Body>
+  void parallel_for(Index count, double work, const Body& body) {
+    // Waking a sleeping thread takes as long as about this many vector operations.
+    constexpr double kWakeVectorOps = 128 << 10;
+    const Index tasks = std::min(count, tasks_for(work));
+    if (tasks <= 1 || (!pool.awake() && work < kWakeVectorOps * static_cast<double>(kernels.lanes))) {
+      return body(Index{0}, count, 0);
+    }
+    pool.run(static_cast<int>(tasks),
+             [&](int task, int thread) { body(count * task / tasks, count * (task + 1) / tasks, thread); });
+  }
+};
+
+inline double work_of(Index items, Index each) {
+  return static_cast<double>(items) * static_cast<double>(each);
+}
+
+struct Argument {
+  const void* data;
+  Value* source;  // The tensor that the data is, or null for an intermediate.
+
+  const float* floats() const { return static_cast<const float*>(data); }
+  const Word* words() const { return static_cast<const Word*>(data); }
+  const int32_t* ints() const { return static_cast<const int32_t*>(data); }
+};
+
+// The memory of one run of one step.
+struct Frame {
+  std::span<const Argument> inputs;
+  void* out;
+  float* scratch;
+  Index scratch_pitch;
+
+  float* floats() const { return static_cast<float*>(out); }
+  Word* words() const { return static_cast<Word*>(out); }
+  float* scratch_of(int thread) const { return scratch + thread * scratch_pitch; }
+};
+
+class Step {
+ public:
+  Step() = default;
+  Step(const Step&) = delete;
+  Step& operator=(const Step&) = delete;
+  virtual ~Step() = default;
+
+  // In elements, for each thread.
+  virtual Index scratch_size() const { return 0; }
+  virtual Status run(Cpu& cpu, const Frame& frame) const = 0;
+};
+
+using StepPtr = std::unique_ptr<Step>;
+
+// One overload for each primitive.
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Map& map);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Conv& conv);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Depthwise& depthwise);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::ConvTranspose& conv);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::MatMul& matmul);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Pool& pool);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Reduce& reduce);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Softmax& softmax);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Resize& resize);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Transpose& transpose);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Slice& slice);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Pad& pad);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Concat& concat);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Gather& gather);
+StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Scatter& scatter);
+
+// A step that is just a function of its frame.
+template <class Function>
+StepPtr step_from(Function function) {
+  class Closure final : public Step {
+   public:
+    explicit Closure(Function function) : function_(std::move(function)) {}
+    Status run(Cpu& cpu, const Frame& frame) const override {
+      function_(cpu, frame);
+      return {};
+    }
+
+   private:
+    Function function_;
+  };
+  return std::make_unique<Closure>(std::move(function));
+}
+
+}  // namespace fuselane

@@ -1,0 +1,108 @@
+#include "graph/trace.h"
+
+#include <bit>
+#include <limits>
+
+namespace fuselane {
+namespace {
+
+// Counts as more owners than any number of readers can cancel.
+constexpr long kWanted = std::numeric_limits<long>::max();
+
+void add_to_key(PlanKey& key, const Shape& shape) {
+  key.push_back(shape.rank());
+  for (const Index dim : shape) key.push_back(dim);
+}
+
+template <class P>
+void add_to_key(PlanKey& key, const P& primitive) {
+  static_assert(std::has_unique_object_representations_v<P>);
+  if constexpr (sizeof(P) == 1) {
+    key.push_back(std::bit_cast<uint8_t>(primitive));
+  } else {
+    for (const Index word : std::bit_cast<std::array<Index, sizeof(P) / sizeof(Index)>>(primitive)) {
+      key.push_back(word);
+    }
+  }
+}
+
+}  // namespace
+
+Trace::Trace(std::span<Value* const> roots) {
+  for (Value* root : roots) {
+    if (root->trace_index < 0) visit(root);
+    entries_[root->trace_index].outside_owners = kWanted;
+  }
+  for (const Entry& entry : entries_) {
+    if (entry.value->recipe() != nullptr && entry.outside_owners > 0) {
+      outputs_.push_back(entry.value);
+      key_.push_back(entry.value->trace_index);
+    }
+    entry.value->trace_index = -1;
+  }
+  key_.push_back(std::ssize(outputs_));
+}
+
+// Depth first, with a stack of our own: a chain can be thousands long.
+void Trace::visit(Value* root) {
+  struct Visit {
+    Value* value;
+    long owners;
+    size_t next_input;
+  };
+  std::vector<Visit> stack{{root, kWanted, 0}};
+  while (!stack.empty()) {
+    Visit& top = stack.back();
+    const Recipe* recipe = top.value->recipe();
+    if (recipe != nullptr && top.next_input < recipe->inputs.size()) {
+      const std::shared_ptr<Value>& input = recipe->inputs[top.next_input++].value;
+      if (input->trace_index < 0) stack.push_back({input.get(), input.use_count(), 0});
+    } else {
+      add(top.value, top.owners);
+      stack.pop_back();
+    }
+  }
+}
+
+void Trace::add(Value* value, long owners) {
+  value->trace_index = static_cast<int>(entries_.size());
+  entries_.push_back({value, owners});
+  const Recipe* recipe = value->recipe();
+  const size_t kind = recipe != nullptr ? recipe->primitive.index() : 0;
+  key_.push_back(static_cast<Index>(kind << 8 | static_cast<size_t>(value->dtype())));
+  if (recipe == nullptr) {
+    inputs_.push_back(value);
+    return;
+  }
+  std::visit([&](const auto& primitive) { add_to_key(key_, primitive); }, recipe->primitive);
+  add_to_key(key_, recipe->shape);
+  key_.push_back(std::ssize(recipe->inputs));
+  for (const Operand& input : recipe->inputs) {
+    const int index = input.value->trace_index;
+    --entries_[index].outside_owners;
+    edges_.push_back(index);
+    key_.push_back(index);
+    add_to_key(key_, input.shape);
+  }
+}
+
+Program Trace::program() const {
+  Program program;
+  program.nodes.reserve(entries_.size());
+  Index slot = 0;
+  auto edge = edges_.begin();
+  for (const auto& [value, outside_owners] : entries_) {
+    const Recipe* recipe = value->recipe();
+    if (recipe == nullptr) {
+      program.nodes.push_back({primitive::Input{slot++}, {}, {}, value->dtype()});
+      continue;
+    }
+    if (outside_owners > 0) program.outputs.push_back(static_cast<int>(program.nodes.size()));
+    Node node{recipe->primitive, {}, recipe->shape, value->dtype()};
+    for (const Operand& input : recipe->inputs) node.inputs.push_back({*edge++, input.shape, input.dtype()});
+    program.nodes.push_back(std::move(node));
+  }
+  return program;
+}
+
+}  // namespace fuselane

@@ -1,0 +1,111 @@
+// What each elementwise op computes. An op that takes `Floats` has no integer form, and the reverse.
+#pragma once
+
+#include "kernels/math.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace fuselane::FL_ISA::arithmetic {
+
+template <class V>
+HWY_INLINE V constant(V /*like*/, int value) {
+  return hn::Set(hn::DFromV<V>(), static_cast<hn::TFromV<V>>(value));
+}
+
+// 1 where the mask is set, and 0 elsewhere.
+template <class Mask>
+HWY_INLINE Ints truth(Mask mask) {
+  return hn::IfThenElseZero(hn::RebindMask(kI, mask), splat(1));
+}
+
+template <class V>
+HWY_INLINE V keep_nan(V x, V otherwise) {
+  return hn::IfThenElse(hn::Eq(x, x), otherwise, x);
+}
+
+HWY_INLINE Floats floor_div(Floats a, Floats b) { return hn::Floor(hn::Div(a, b)); }
+
+HWY_INLINE Ints floor_div(Ints a, Ints b) {
+  // A lane that would trap, on 0 or on the least integer over -1, is divided by 1 and then replaced.
+  const auto zero = hn::Eq(b, splat(0));
+  const auto negate = hn::Eq(b, splat(-1));
+  const Ints divisor = hn::IfThenElse(hn::Or(zero, negate), splat(1), b);
+  const Ints quotient = hn::Div(a, divisor);
+  const auto rounded_up =
+      hn::And(hn::Ne(hn::Mul(quotient, divisor), a), hn::Lt(hn::Xor(a, divisor), splat(0)));
+  const Ints floored = hn::Sub(quotient, truth(rounded_up));
+  return hn::IfThenZeroElse(zero, hn::IfThenElse(negate, hn::Neg(a), floored));
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define FL_ANY(Name, parameters, ...)      \
+  struct Name {                            \
+    template <class V>                     \
+    static HWY_INLINE auto of parameters { \
+      return __VA_ARGS__;                  \
+    }                                      \
+  }
+#define FL_ONE(Name, parameters, ...)                            \
+  struct Name {                                                  \
+    static HWY_INLINE auto of parameters { return __VA_ARGS__; } \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+FL_ANY(Copy, (V x), x);
+FL_ANY(Abs, (V x), hn::Abs(x));
+FL_ANY(Neg, (V x), hn::Neg(x));
+FL_ANY(Square, (V x), hn::Mul(x, x));
+FL_ANY(Add, (V a, V b), hn::Add(a, b));
+FL_ANY(Sub, (V a, V b), hn::Sub(a, b));
+FL_ANY(Mul, (V a, V b), hn::Mul(a, b));
+FL_ANY(FloorDiv, (V a, V b), floor_div(a, b));
+FL_ANY(SquaredDifference, (V a, V b), Square::of(hn::Sub(a, b)));
+FL_ANY(Maximum, (V a, V b), maximum(a, b));
+FL_ANY(Minimum, (V a, V b), minimum(a, b));
+FL_ANY(Clamp, (V x, V low, V high), minimum(maximum(x, low), high));
+FL_ANY(Relu, (V x), at_least(x, constant(x, 0)));
+FL_ANY(Relu6, (V x), at_most(Relu::of(x), constant(x, 6)));
+FL_ANY(Step, (V x, V below), keep_nan(x, hn::IfThenElse(hn::Gt(x, constant(x, 0)), constant(x, 1), below)));
+FL_ANY(Sign, (V x), Step::of(x, hn::IfThenElseZero(hn::Lt(x, constant(x, 0)), constant(x, -1))));
+
+FL_ONE(Div, (Floats a, Floats b), hn::Div(a, b));
+FL_ONE(Prelu, (Floats x, Floats slope), sloped(x, slope));
+FL_ONE(Reciprocal, (Floats x), hn::Div(splat(1.0F), x));
+FL_ONE(Sqrt, (Floats x), hn::Sqrt(x));
+FL_ONE(Rsqrt, (Floats x), Reciprocal::of(hn::Sqrt(x)));
+FL_ONE(NormScale, (Floats scale, Floats variance, Floats epsilon),
+       hn::Div(scale, hn::Sqrt(hn::Add(variance, epsilon))));
+FL_ONE(Floor, (Floats x), hn::Floor(x));
+FL_ONE(Ceil, (Floats x), hn::Ceil(x));
+FL_ONE(Round, (Floats x), hn::Round(x));
+FL_ONE(Exp, (Floats x), math::exp(x));
+FL_ONE(Expm1, (Floats x), math::expm1(x));
+FL_ONE(Log, (Floats x), math::log(x));
+FL_ONE(Log1p, (Floats x), math::log1p(x));
+FL_ONE(Sigmoid, (Floats x), math::sigmoid(x));
+FL_ONE(Tanh, (Floats x), math::tanh(x));
+FL_ONE(Softplus, (Floats x), math::softplus(x));
+FL_ONE(Elu, (Floats x), math::elu(x));
+
+FL_ANY(Equal, (V a, V b), truth(hn::Eq(a, b)));
+// Not hn::Ne, which on AVX is false for NaN.
+FL_ANY(NotEqual, (V a, V b), truth(hn::Not(hn::Eq(a, b))));
+FL_ANY(Less, (V a, V b), truth(hn::Lt(a, b)));
+FL_ANY(LessEqual, (V a, V b), truth(hn::Le(a, b)));
+FL_ANY(Greater, (V a, V b), truth(hn::Gt(a, b)));
+FL_ANY(GreaterEqual, (V a, V b), truth(hn::Ge(a, b)));
+FL_ANY(IsNan, (V x), NotEqual::of(x, x));
+FL_ONE(LogicalAnd, (Ints a, Ints b), hn::And(a, b));
+FL_ONE(LogicalOr, (Ints a, Ints b), hn::Or(a, b));
+FL_ONE(LogicalNot, (Ints x), hn::Xor(x, splat(1)));
+// Moves bits, so it serves every dtype.
+FL_ONE(Select, (Ints condition, Ints a, Ints b), hn::IfThenElse(hn::Eq(condition, splat(0)), b, a));
+
+FL_ANY(ToBool, (V x), NotEqual::of(x, constant(x, 0)));
+FL_ONE(ToFloat, (Ints x), hn::ConvertTo(kF, x));
+FL_ONE(ToInt, (Floats x), hn::ConvertTo(kI, hn::IfThenZeroElse(hn::IsNaN(x), x)));
+
+#undef FL_ANY
+#undef FL_ONE
+
+}  // namespace fuselane::FL_ISA::arithmetic
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,60 @@
+// The one matrix kernel. Convolution, transposed convolution and matmul differ only in their offset tables.
+#include "kernels/tile.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace fuselane::FL_ISA {
+namespace {
+
+// The tallest tile whose sums, one row of the panel and one broadcast stay in registers.
+constexpr size_t tile_rows(size_t vectors) { return vectors == kPanelVectors ? 6 : 8; }
+
+template <size_t Rows, size_t Vectors>
+HWY_INLINE void multiply(const GemmArgs& args, size_t first_row) {
+  Tile<Rows, Vectors> tile;
+  FL_UNROLL for (size_t v = 0; v < Vectors; ++v) {
+    const Floats bias = load(args.bias + v * kLanes);
+    FL_UNROLL for (size_t i = 0; i < Rows; ++i) tile.sums[i][v] = bias;
+  }
+
+  const float* panel = args.panel;
+  const size_t run = args.run;
+  for (size_t segment = 0; segment < args.segment_count; ++segment) {
+    const float* a[Rows];
+    FL_UNROLL for (size_t i = 0; i < Rows; ++i) {
+      a[i] = args.a + args.segments[segment] + args.a_rows[first_row + i];
+    }
+    for (size_t k = 0; k < run; ++k, panel += Vectors * kLanes) {
+      Floats b[Vectors];
+      FL_UNROLL for (size_t v = 0; v < Vectors; ++v) b[v] = load(panel + v * kLanes);
+      FL_UNROLL for (size_t i = 0; i < Rows; ++i) {
+        const Floats x = splat(a[i][k]);
+        FL_UNROLL for (size_t v = 0; v < Vectors; ++v) tile.sums[i][v] = madd(x, b[v], tile.sums[i][v]);
+      }
+    }
+  }
+  tile.finish(args.sink, args.origin, args.sink_rows + first_row, args.channel, args.columns);
+}
+
+// Takes as many tiles as fit, and leaves the rest to shorter ones.
+template <size_t Rows, size_t Vectors>
+HWY_NOINLINE void multiply_rows(const GemmArgs& args, size_t row) {
+  for (; row + Rows <= args.rows; row += Rows) multiply<Rows, Vectors>(args, row);
+  if constexpr (Rows > 1) {
+    if (row < args.rows) multiply_rows<(Rows > 4 ? 4 : Rows / 2), Vectors>(args, row);
+  }
+}
+
+template <size_t Vectors>
+HWY_INLINE void multiply_panel(const GemmArgs& args) {
+  if constexpr (Vectors > 1) {
+    if (args.columns <= (Vectors - 1) * kLanes) return multiply_panel<Vectors - 1>(args);
+  }
+  multiply_rows<tile_rows(Vectors), Vectors>(args, 0);
+}
+
+}  // namespace
+
+void gemm(const GemmArgs& args) { multiply_panel<kPanelVectors>(args); }
+
+}  // namespace fuselane::FL_ISA
+HWY_AFTER_NAMESPACE();

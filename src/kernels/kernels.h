@@ -1,0 +1,150 @@
+// The vector kernels, as one table of functions for each instruction set. A kernel allocates nothing, starts
+// no thread and knows no graph. It may read up to one vector past the end of an operand, and never writes
+// past the end of a result. Sizes and offsets count elements.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/primitives.h"
+
+namespace fuselane {
+
+constexpr size_t kMaxLanes = 16;
+
+// As many as the widest panel has columns.
+alignas(64) inline constexpr std::array<float, 4 * kMaxLanes> kZeros{};
+
+// Elements that are only moved, whatever their dtype.
+using Word = uint32_t __attribute__((may_alias));
+
+// One operation on a tile of results that is still in registers.
+struct Stage {
+  enum class Kind : uint8_t { kAdd, kSub, kMul, kSlope, kClamp, kAddTensor, kMulTensor };
+
+  Kind kind;
+  // Indexed by `channel & channel_mask`, so that a mask of 0 reads one vector of a repeated scalar. The
+  // tensor kinds index it as the result is indexed.
+  const float* operand;
+  size_t channel_mask;
+  float low;
+  float high;
+};
+
+// Where tiles of results go, and what happens to them on the way.
+struct Sink {
+  float* data;
+  const Stage* stages;
+  size_t stage_count;
+};
+
+// Rows of A times one packed panel of B. A row is `segment_count` runs of `run` elements, which is how a
+// convolution's window is read in place: A[i][s * run + k] = a[a_rows[i] + segments[s] + k].
+struct GemmArgs {
+  const float* a;
+  const size_t* a_rows;
+  size_t rows;
+  const size_t* segments;
+  size_t segment_count;
+  size_t run;
+  const float* bias;
+  const float* panel;  // [depth][columns, rounded up to whole vectors]
+  size_t columns;
+  // Row i goes to the sink at origin + sink_rows[i] + channel.
+  Sink sink;
+  size_t origin;
+  const size_t* sink_rows;
+  size_t channel;
+};
+
+// One image under a sliding window, and the run of one output row to compute.
+struct WindowRow {
+  const float* image;
+  Index height;
+  Index width;
+  Index channels;
+  Windows windows;
+  Index y;
+  Index x_begin;
+  Index x_end;
+};
+
+struct DepthwiseArgs {
+  WindowRow row;
+  const float* weights;  // Every tap for one vector of channels, then for the next.
+  const float* bias;
+  Sink sink;
+  size_t origin;  // Of the output row.
+};
+
+struct PoolArgs {
+  WindowRow row;
+  PoolOp op;
+  float floor;
+  float* out;  // The output row.
+};
+
+// The two neighbours that a bilinear sample lies between, as offsets, and the second one's weight.
+struct Sample {
+  size_t first;
+  size_t second;
+  float weight;
+};
+
+struct ResizeArgs {
+  const float* image;
+  Sample y;
+  const Sample* xs;
+  size_t width;
+  size_t channels;
+  float* out;
+};
+
+// Reduces `outer` matrices of n rows, `stride` apart, to their first `columns` columns each.
+struct ReduceArgs {
+  ReduceOp op;
+  bool integer;
+  const void* in;
+  size_t outer;
+  size_t n;
+  size_t stride;
+  size_t columns;
+  void* out;
+};
+
+struct CopyArgs {
+  const Word* from;
+  ptrdiff_t from_row;
+  ptrdiff_t from_column;
+  Word* to;
+  ptrdiff_t to_row;
+  ptrdiff_t to_column;
+  ptrdiff_t rows;
+  ptrdiff_t columns;
+};
+
+// `out` may be one of the operands.
+using MapKernel = void (*)(const void* const* operands, void* out, size_t count);
+
+struct Kernels {
+  const char* isa;
+  Index lanes;
+  Index panel_vectors;  // The widest panel that `gemm` takes.
+
+  void (*gemm)(const GemmArgs&);
+  void (*depthwise)(const DepthwiseArgs&);
+  void (*pool)(const PoolArgs&);
+  void (*resize)(const ResizeArgs&);
+  void (*reduce)(const ReduceArgs&);
+  void (*softmax)(const float* in, float* out, size_t rows, size_t n);
+  void (*copy)(const CopyArgs&);
+  // Null where the op has no form for that type.
+  MapKernel (*map)(MapOp op, bool integer);
+};
+
+// The tables that this machine can run, fastest first.
+std::vector<const Kernels*> supported_kernels();
+
+}  // namespace fuselane

@@ -1,0 +1,103 @@
+// Vector maths for the whole float range, NaN and the infinities included. docs/limits.md has the errors.
+#pragma once
+
+#include <numbers>
+
+#include "kernels/simd.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace fuselane::FL_ISA::math {
+
+// ln 2 in two parts, the first short enough that its product with any exponent is exact.
+constexpr float kLn2High = 0.693359375F;
+constexpr float kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
+
+// Coefficients from the lowest power up.
+template <class... Rest>
+HWY_INLINE Floats polynomial(Floats x, float first, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return splat(first);
+  } else {
+    return madd(polynomial(x, rest...), x, splat(first));
+  }
+}
+
+HWY_INLINE Floats power_of_two(Ints n) { return hn::BitCast(kF, hn::ShiftLeft<23>(hn::Add(n, splat(127)))); }
+
+// e^x = 2^exponent * (1 + fraction)
+struct Exponential {
+  Ints exponent;
+  Floats fraction;
+};
+
+HWY_INLINE Exponential split_exp(Floats x) {
+  // Adding 1.5 * 2^23 rounds to an integer, and leaves it in the low bits.
+  const Floats shift = splat(0x1.8p23F);
+  const Floats shifted = madd(x, splat(std::numbers::log2e_v<float>), shift);
+  const Floats n = hn::Sub(shifted, shift);
+  const Floats r = madd(n, splat(-kLn2Low), madd(n, splat(-kLn2High), x));
+  const Floats series = polynomial(r, 1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720, 1.0F / 5040);
+  return {hn::Sub(hn::BitCast(kI, shifted), hn::BitCast(kI, shift)), madd(hn::Mul(r, r), series, r)};
+}
+
+HWY_INLINE Floats exp(Floats x) {
+  const Exponential e = split_exp(at_most(at_least(x, splat(-104.0F)), splat(89.0F)));
+  // In two halves, because 2^exponent alone may not be a normal float.
+  const Ints half = hn::ShiftRight<1>(e.exponent);
+  const Floats scale = power_of_two(half);
+  return hn::Mul(madd(e.fraction, scale, scale), power_of_two(hn::Sub(e.exponent, half)));
+}
+
+// For x up to 88.
+HWY_INLINE Floats expm1_small(Floats x) {
+  const Exponential e = split_exp(at_least(x, splat(-20.0F)));
+  const Floats scale = power_of_two(e.exponent);
+  return madd(e.fraction, scale, hn::Sub(scale, splat(1.0F)));
+}
+
+HWY_INLINE Floats expm1(Floats x) { return hn::IfThenElse(hn::Gt(x, splat(20.0F)), exp(x), expm1_small(x)); }
+
+HWY_INLINE Floats log(Floats x) {
+  const auto subnormal = hn::Lt(x, splat(std::numeric_limits<float>::min()));
+  const Ints bits = hn::BitCast(kI, hn::IfThenElse(subnormal, hn::Mul(x, splat(0x1p24F)), x));
+  // x = 2^n * (1 + f), with 1 + f between the square roots of 1/2 and 2.
+  const Ints exponent = hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(kI, splat(0.70710678F))));
+  const Floats f = hn::Sub(hn::BitCast(kF, hn::Sub(bits, hn::ShiftLeft<23>(exponent))), splat(1.0F));
+  const Floats n = hn::Sub(hn::ConvertTo(kF, exponent), hn::IfThenElseZero(subnormal, splat(24.0F)));
+  // log(1 + f) = 2 atanh(s) = 2s + 2s^3/3 + ..., and 2s = f - s * f keeps the leading term exact.
+  const Floats s = hn::Div(f, hn::Add(f, splat(2.0F)));
+  const Floats z = hn::Mul(s, s);
+  const Floats tail = madd(z, polynomial(z, 2.0F / 3, 2.0F / 5, 2.0F / 7, 2.0F / 9), hn::Neg(f));
+  const Floats result = madd(n, splat(kLn2High), hn::Add(f, madd(s, tail, hn::Mul(n, splat(kLn2Low)))));
+
+  const Floats zero = hn::Zero(kF);
+  const Floats outside =
+      hn::IfThenElse(hn::Eq(x, zero), splat(-kInfinity), hn::IfThenElse(hn::Lt(x, zero), hn::NaN(kF), x));
+  return hn::IfThenElse(hn::And(hn::Gt(x, zero), hn::Lt(x, splat(kInfinity))), result, outside);
+}
+
+HWY_INLINE Floats log1p(Floats x) {
+  const Floats u = hn::Add(x, splat(1.0F));
+  // What the sum rounded away, to first order. It is NaN just where the logarithm is not finite.
+  const Floats lost = hn::Div(hn::Sub(x, hn::Sub(u, splat(1.0F))), u);
+  return hn::Add(log(u), hn::IfThenZeroElse(hn::IsNaN(lost), lost));
+}
+
+HWY_INLINE Floats sigmoid(Floats x) {
+  const Floats e = exp(hn::Neg(hn::Abs(x)));
+  return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(kF)), e, splat(1.0F)), hn::Add(e, splat(1.0F)));
+}
+
+HWY_INLINE Floats tanh(Floats x) {
+  const Floats e = expm1_small(hn::Mul(hn::Abs(x), splat(-2.0F)));
+  return hn::CopySign(hn::Div(e, hn::Add(e, splat(2.0F))), x);
+}
+
+HWY_INLINE Floats softplus(Floats x) {
+  return hn::Add(at_least(x, hn::Zero(kF)), log1p(exp(hn::Neg(hn::Abs(x)))));
+}
+
+HWY_INLINE Floats elu(Floats x) { return hn::IfThenElse(hn::Lt(x, hn::Zero(kF)), expm1_small(x), x); }
+
+}  // namespace fuselane::FL_ISA::math
+HWY_AFTER_NAMESPACE();

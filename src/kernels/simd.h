@@ -1,0 +1,98 @@
+// The vector vocabulary of the kernels. Each kernel source is compiled once for every instruction set, into
+// the namespace FL_ISA. Highway's target attributes turn the instructions on, not compiler flags: those
+// would also reach the standard library's inline functions, of which the linker keeps any one copy.
+#pragma once
+
+#include <hwy/highway.h>
+
+#include <limits>
+
+#include "kernels/kernels.h"
+
+#define FL_UNROLL _Pragma("GCC unroll 32")
+
+HWY_BEFORE_NAMESPACE();
+namespace fuselane::FL_ISA {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::ScalableTag<float> kF;
+constexpr hn::ScalableTag<int32_t> kI;
+using Floats = hn::Vec<hn::ScalableTag<float>>;
+using Ints = hn::Vec<hn::ScalableTag<int32_t>>;
+
+constexpr size_t kLanes = hn::MaxLanes(kF);
+static_assert(kLanes <= kMaxLanes);
+// WebAssembly has to suit x86 hosts too.
+constexpr bool kManyRegisters = HWY_REGISTERS >= 32 && !HWY_ARCH_WASM;
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+HWY_INLINE Floats splat(float value) { return hn::Set(kF, value); }
+HWY_INLINE Ints splat(int32_t value) { return hn::Set(kI, value); }
+
+template <class T>
+HWY_INLINE auto load(const T* from) {
+  return hn::LoadU(hn::ScalableTag<T>(), from);
+}
+
+template <class V, class T>
+HWY_INLINE void store(V value, T* to) {
+  hn::StoreU(value, hn::DFromV<V>(), to);
+}
+
+// Stores `count` lanes, or all of them if that is more.
+template <class V, class T>
+HWY_INLINE void store(V value, T* to, size_t count) {
+  if (count >= kLanes) {
+    store(value, to);
+  } else {
+    hn::StoreN(value, hn::DFromV<V>(), to, count);
+  }
+}
+
+// a * b + c, fused where the target can.
+HWY_INLINE Floats madd(Floats a, Floats b, Floats c) {
+#ifdef __wasm_relaxed_simd__
+  return Floats{__builtin_wasm_relaxed_madd_f32x4(a.raw, b.raw, c.raw)};
+#else
+  return hn::MulAdd(a, b, c);
+#endif
+}
+
+// These keep a NaN in `x`, and ignore one in `bound`. On x86 and WebAssembly Max and Min give their second
+// operand for a NaN, but on Arm they give the number.
+#if HWY_ARCH_X86 || HWY_ARCH_WASM
+HWY_INLINE Floats at_least(Floats x, Floats bound) { return hn::Max(bound, x); }
+HWY_INLINE Floats at_most(Floats x, Floats bound) { return hn::Min(bound, x); }
+#else
+HWY_INLINE Floats at_least(Floats x, Floats bound) { return hn::IfThenElse(hn::Lt(x, bound), bound, x); }
+HWY_INLINE Floats at_most(Floats x, Floats bound) { return hn::IfThenElse(hn::Gt(x, bound), bound, x); }
+#endif
+HWY_INLINE Ints at_least(Ints x, Ints bound) { return hn::Max(x, bound); }
+HWY_INLINE Ints at_most(Ints x, Ints bound) { return hn::Min(x, bound); }
+
+// These keep a NaN in either.
+HWY_INLINE Floats maximum(Floats a, Floats b) { return hn::IfThenElse(hn::IsNaN(b), b, at_least(a, b)); }
+HWY_INLINE Floats minimum(Floats a, Floats b) { return hn::IfThenElse(hn::IsNaN(b), b, at_most(a, b)); }
+HWY_INLINE Ints maximum(Ints a, Ints b) { return hn::Max(a, b); }
+HWY_INLINE Ints minimum(Ints a, Ints b) { return hn::Min(a, b); }
+
+HWY_INLINE Floats sloped(Floats x, Floats slope) {
+  return hn::IfThenElse(hn::Lt(x, hn::Zero(kF)), hn::Mul(x, slope), x);
+}
+
+// The widest panel of the GEMM, in vectors.
+constexpr size_t kPanelVectors = kManyRegisters ? 4 : 2;
+
+// The table's entries.
+void gemm(const GemmArgs& args);
+void depthwise(const DepthwiseArgs& args);
+void pool(const PoolArgs& args);
+void resize(const ResizeArgs& args);
+void reduce(const ReduceArgs& args);
+void softmax(const float* in, float* out, size_t rows, size_t n);
+void copy(const CopyArgs& args);
+MapKernel map(MapOp op, bool integer);
+
+}  // namespace fuselane::FL_ISA
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,39 @@
+#include "ops/activation.h"
+#include "ops/build.h"
+#include "ops/ops.h"
+
+namespace fuselane::ops {
+
+Result<Operand> matmul(Call& call) {
+  const Operand& a = call.inputs[0];
+  const Operand& b = call.inputs[1];
+  FL_ASSIGN(const Index transpose_a, call.choice("transpose_a"));
+  FL_ASSIGN(const Index transpose_b, call.choice("transpose_b"));
+  if (a.dtype() != DType::kFloat32 || b.dtype() != DType::kFloat32) {
+    return fail(FL_UNSUPPORTED, "takes float32, not ", a.dtype(), " and ", b.dtype());
+  }
+  if (a.rank() < 2 || b.rank() < 2)
+    return invalid("a ", a.shape, " and b ", b.shape, " must have rank 2 or more");
+
+  const Index depth = a.shape[a.rank() - 1 - transpose_a];
+  const Index b_depth = b.shape[b.rank() - 2 + transpose_b];
+  if (depth != b_depth) {
+    return invalid("a ", a.shape, transpose_a != 0 ? " transposed" : "", " has ", depth, " columns, but b ",
+                   b.shape, transpose_b != 0 ? " transposed" : "", " has ", b_depth, " rows");
+  }
+  std::optional<Shape> shape =
+      broadcast_shapes(a.shape.range(0, a.rank() - 2), b.shape.range(0, b.rank() - 2));
+  if (!shape) return invalid("the batches of a ", a.shape, " and b ", b.shape, " do not broadcast");
+  shape->push_back(a.shape[a.rank() - 2 + transpose_a]);
+  shape->push_back(b.shape[b.rank() - 1 - transpose_b]);
+
+  // The kernel reads A's rows in place. Transposing it first costs 1 / n of the product.
+  FL_ASSIGN(const Operand rows,
+            transpose_a != 0 ? build::transpose(call.graph, a, swap_last_axes(a.rank())) : a);
+  FL_ASSIGN(const Operand y, depth == 0 ? build::fill(call.graph, *shape, 0)
+                                        : call.graph.record(primitive::MatMul{transpose_b}, {rows, b}, *shape,
+                                                            DType::kFloat32));
+  return bias_and_activation(call, y);
+}
+
+}  // namespace fuselane::ops

@@ -1,0 +1,44 @@
+// Pooling.
+#include <limits>
+
+#include "ops/build.h"
+#include "ops/ops.h"
+#include "ops/window.h"
+
+namespace fuselane::ops {
+namespace {
+
+Result<Operand> pool(Call& call, PoolOp op) {
+  Graph& graph = call.graph;
+  FL_ASSIGN(const Image image, Image::of(call));
+  const Operand& x = image.pixels;
+  FL_ASSIGN(const Dims taps, call.tuple("window", 2, 1));
+  FL_ASSIGN(const Sliding sliding, slide(call, taps, x.shape.range(1, 3)));
+  const Shape shape{x.shape[0], sliding.size[0], sliding.size[1], x.shape[3]};
+  FL_TRY(check_shape(shape));
+  if (x.shape.count() == 0 && shape.count() > 0) return invalid("x ", call.inputs[0].shape, " has no pixels");
+
+  const auto& [wy, wx] = sliding.windows;
+  const bool global = sliding.size == Dims{1, 1} && taps == x.shape.range(1, 3) &&
+                      !wy.reaches_padding(1, taps[0]) && !wx.reaches_padding(1, taps[1]);
+  Operand y;
+  if (global) {
+    const primitive::Reduce reduce{op == PoolOp::kMax ? ReduceOp::kMax : ReduceOp::kSum};
+    FL_ASSIGN(y, graph.record(reduce, {x.as({shape[0], taps.count(), shape[3]})}, shape, DType::kFloat32));
+    if (op == PoolOp::kAverage) {
+      FL_ASSIGN(const Operand count, build::scalar(graph, static_cast<double>(taps.count())));
+      FL_ASSIGN(y, build::map(graph, MapOp::kDiv, {y, count}));
+    }
+  } else {
+    const Index floor = build::bits_of(-std::numeric_limits<double>::infinity(), DType::kFloat32);
+    FL_ASSIGN(y, graph.record(primitive::Pool{sliding.windows, op, floor}, {x}, shape, DType::kFloat32));
+  }
+  return image.restore(graph, y);
+}
+
+}  // namespace
+
+Result<Operand> max_pool(Call& call) { return pool(call, PoolOp::kMax); }
+Result<Operand> avg_pool(Call& call) { return pool(call, PoolOp::kAverage); }
+
+}  // namespace fuselane::ops
