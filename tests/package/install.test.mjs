@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { describe, it } from 'node:test';
+import { inRoot } from '../../scripts/lib/paths.mjs';
+import { TSC } from '../../scripts/lib/sources.mjs';
+import { tool } from '../../scripts/lib/toolchain.mjs';
+import { ADDON, assertWorks, installPackage } from './consumer.mjs';
+
+const project = installPackage();
+
+describe('the installed package', () => {
+  it('has nothing to run, build or download at install', () => {
+    const manifest = JSON.parse(readFileSync(project.inPackage('package.json'), 'utf8'));
+    const hooks = Object.keys(manifest.scripts).filter((name) => /install|prepare|prepublish/.test(name));
+    assert.deepEqual(hooks, []);
+    assert.deepEqual({ ...manifest.dependencies, ...manifest.optionalDependencies }, {});
+    // npm compiles a package that has this file, even with no script.
+    assert.ok(!project.files.includes('binding.gyp'));
+  });
+
+  it('holds the addon and the licence', () => {
+    for (const file of [ADDON, 'LICENSE']) assert.ok(project.files.includes(file), file);
+  });
+
+  for (const program of ['import.mjs', 'require.cjs']) {
+    it(`takes the addon, without a warning, in ${program}`, () => {
+      const report = project.run(program);
+      assertWorks(report, { engine: 'native' });
+      assert.equal(report.log, '');
+    });
+
+    it(`runs WebAssembly in ${program}`, () => {
+      assertWorks(project.run(program, { env: { FUSELANE_ENGINE: 'wasm' } }), { engine: 'wasm' });
+    });
+  }
+
+  it('is one backend when a process both imports and requires it', () => {
+    const report = project.run('both.mjs');
+    assertWorks(report, { engine: 'wasm', threads: 1 });
+    assert.doesNotMatch(report.log, /already registered/);
+  });
+
+  for (const [consumer, ...args] of [
+    ['an ES module', '--module', 'node16', 'types.mts'],
+    ['a CommonJS module', '--module', 'node16', 'types.cts'],
+    ['a bundled page', '--module', 'preserve', '--moduleResolution', 'bundler', 'types.mts'],
+  ]) {
+    it(`has types for ${consumer}`, () => {
+      const flags = ['--noEmit', '--strict', '--target', 'es2022'];
+      const options = { cwd: project.folder, encoding: 'utf8' };
+      const { status, stdout } = spawnSync(process.execPath, [inRoot(TSC), ...flags, ...args], options);
+      assert.equal(status, 0, stdout);
+    });
+  }
+});
+
+describe("on the toolchain's newer Node", () => {
+  const node = tool('node');
+
+  it('the same addon runs', () => assertWorks(project.run('import.mjs', { node }), { engine: 'native' }));
+
+  it('WebAssembly takes relaxed SIMD', () => {
+    const report = project.run('import.mjs', { node, env: { FUSELANE_ENGINE: 'wasm' } });
+    assertWorks(report, { engine: 'wasm', isa: 'relaxed-simd' });
+  });
+});
+
+describe('the addon', { skip: process.platform !== 'linux' && 'reads ELF headers' }, () => {
+  const readElf = (flag) => execFileSync(tool('llvm-readelf'), [flag, project.inPackage(ADDON)]).toString();
+
+  it('needs no library beyond the C library', () => {
+    const needed = [...readElf('--dynamic').matchAll(/\(NEEDED\).*\[(.+)\]/g)].map((match) => match[1]);
+    assert.ok(needed.includes('libc.so.6'));
+    const others = needed.filter((name) => !/^(lib(c|m|dl|rt|pthread|gcc_s)\.so|ld-linux)/.test(name));
+    assert.deepEqual(others, []);
+  });
+
+  it('names no folder to search for libraries', () => {
+    assert.doesNotMatch(readElf('--dynamic'), /\((RPATH|RUNPATH)\)/);
+  });
+
+  it('needs no newer glibc than Node 20 does', () => {
+    const minors = [...readElf('--version-info').matchAll(/GLIBC_2\.(\d+)/g)].map((match) =>
+      Number(match[1]),
+    );
+    assert.ok(minors.length > 0 && Math.max(...minors) <= 28, `it needs glibc 2.${Math.max(...minors)}`);
+  });
+});
