@@ -17,7 +17,9 @@ async function startStockWasm(threads) {
   wasm.setWasmPaths('/');
   // On one thread it gets its build without threads, as it would on an ordinary page.
   if (threads === 1) tf.env().set('WASM_HAS_MULTITHREAD_SUPPORT', false);
-  else wasm.setThreadsCount(threads);
+  // It takes at most half of the cores that the browser reports, whatever it is asked for.
+  Object.defineProperty(navigator, 'hardwareConcurrency', { value: 2 * threads });
+  wasm.setThreadsCount(threads);
   await useBackend(tf, 'wasm');
   return { threads: wasm.getThreadsCount(), detail: wasm.version_wasm };
 }
