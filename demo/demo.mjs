@@ -4,7 +4,7 @@ import '@tensorflow/tfjs-backend-wasm';
 import { info } from 'fuselane';
 import { readModel, SAMPLE_PHOTO } from '../harness/assets.mjs';
 import { inputValues, loadModel, MODELS } from '../harness/models.mjs';
-import { useBackend } from '../harness/start.mjs';
+import { useBackend, waitForWorkers } from '../harness/start.mjs';
 import { medianTime } from '../harness/timing.mjs';
 import { inRoot } from '../scripts/lib/paths.mjs';
 import { drawFace } from './draw.mjs';
@@ -12,13 +12,11 @@ import { DETECTOR, decodeFaces, decodeLandmarks, dropDuplicates, MESH } from './
 import { readPhoto, writePng } from './photo.mjs';
 import { crop, windows } from './region.mjs';
 
-const OUTPUT = inRoot('demo.png');
 // The mesh model wants room around the detector's box.
 const FACE_MARGIN = 1.5;
 
 /** Returns the faces, and the time that the models take for the photo. Cropping and decoding are not timed. */
-async function findFaces(backend, photo) {
-  await useBackend(tf, backend);
+async function findFaces(photo) {
   const models = {};
   for (const name of [DETECTOR, MESH]) models[name] = await loadModel(tf, name, readModel);
   const calls = [];
@@ -43,14 +41,17 @@ async function findFaces(backend, photo) {
 
 const count = (n, noun) => `${n} ${noun}${n === 1 ? '' : 's'}`;
 
-export async function runDemo(file = SAMPLE_PHOTO) {
+export async function runDemo(file = SAMPLE_PHOTO, output = inRoot('demo.png')) {
   const photo = readPhoto(file);
-  const { faces, ms } = await findFaces('fuselane', photo);
+  await useBackend(tf, 'fuselane');
+  await waitForWorkers(tf, info);
+  const { faces, ms } = await findFaces(photo);
   const { engine, isa, threads } = info();
-  const stock = await findFaces('wasm', photo);
+  await useBackend(tf, 'wasm');
+  const stock = await findFaces(photo);
 
   for (const { region, landmarks } of faces) drawFace(photo, region, landmarks);
-  writePng(OUTPUT, photo);
+  writePng(output, photo);
 
   console.log(`Found ${count(faces.length, 'face')} in ${file}`);
   if (faces.length === 0) console.log('The detector needs a face to span a twentieth of the photo or more.');
@@ -61,5 +62,5 @@ export async function runDemo(file = SAMPLE_PHOTO) {
     `  tfjs-backend-wasm  ${stock.ms.toFixed(2).padStart(6)} ms  (1 thread: it has no more in Node)`,
   );
   console.log(`  speed-up           ${(stock.ms / ms).toFixed(2).padStart(6)}x`);
-  console.log(`Wrote ${OUTPUT}`);
+  console.log(`Wrote ${output}`);
 }

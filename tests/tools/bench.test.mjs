@@ -1,0 +1,50 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { runBenchmark } from '../../bench/bench.mjs';
+import { compare } from '../../bench/compare.mjs';
+import { parseOptions } from '../../bench/options.mjs';
+
+describe('the benchmark', () => {
+  const options = parseOptions([]);
+  const timed = (ms) => ({
+    cases: Object.fromEntries(options.cases.map((name, i) => [name, { ms: ms(i) }])),
+  });
+  const backends = {
+    'fuselane-native': timed(() => 1),
+    'fuselane-wasm': timed(() => 2),
+    'tfjs-wasm': timed((i) => (i % 2 ? 2 : 32)),
+    'tfjs-node': timed(() => 8),
+  };
+
+  it('compares the addon with the faster peer of each model, by geometric mean', () => {
+    const summary = compare(backends, options).map((c) => [c.geometricMean.toFixed(6), c.target]);
+    assert.deepEqual(summary, [
+      ['4.000000', 1.5],
+      ['4.000000', 1.3],
+    ]);
+  });
+
+  it('gives no verdict on a run that the targets are not stated for', () => {
+    for (const args of [
+      ['--models', 'gear'],
+      ['--threads', '2'],
+    ]) {
+      assert.deepEqual(
+        compare(backends, parseOptions(args)).map((c) => c.target),
+        [undefined, undefined],
+      );
+    }
+  });
+
+  for (const args of [
+    ['--models', 'facemesh'],
+    ['--suite', 'ops', '--backends', 'fuselane-native'],
+  ]) {
+    it(`runs with ${args.join(' ')}`, async (t) => {
+      const log = t.mock.method(console, 'log', () => {});
+      t.mock.method(console, 'error', () => {});
+      await runBenchmark(parseOptions([...args, '--seconds', '0.01']));
+      assert.match(log.mock.calls[0].arguments[0], /\| +[\d.]+ ms \|/);
+    });
+  }
+});
