@@ -1,0 +1,88 @@
+// Contexts, the C header and the C++ wrapper.
+#include <array>
+#include <set>
+
+#include "c_client.h"
+#include "support/harness.h"
+
+namespace fltest {
+namespace {
+
+TEST(Api, TheDocumentedExample) {
+  const fl::Context context;
+  const fl::Tensor a = context.floats({1, 2}, {1, 2});
+  const fl::Tensor b = context.floats({2, 2}, {1, -1, 1, -1});
+  const fl::Tensor y = context.apply("matmul", {a, b}, {{"activation", {FL_RELU}}});
+  EXPECT_EQ(read(y).values, (std::vector<double>{3, 0}));
+}
+
+TEST(Api, WorksFromC) {
+  std::array<float, 2> sums{};
+  ASSERT_EQ(c_client_column_sums(sums.data()), FL_OK);
+  EXPECT_EQ(sums, (std::array<float, 2>{9, 12}));
+}
+
+TEST(Api, EachInstructionSetCanBeChosen) {
+  std::set<std::string> names;
+  for (const Target& target : targets({2})) {
+    const fl::Context context(options_for(target));
+    EXPECT_STREQ(context.stats().isa, target.isa);
+    EXPECT_EQ(context.stats().threads, 2);
+    EXPECT_TRUE(names.insert(target.isa).second) << target.isa << " is listed twice";
+  }
+  ASSERT_FALSE(names.empty());
+  EXPECT_EQ(fl_isa_name(SIZE_MAX), nullptr);
+  const fl::Context by_default;
+  EXPECT_STREQ(by_default.stats().isa, fl_isa_name(0));
+}
+
+TEST(Api, RefusesOptionsThatItCannotMeet) {
+  const auto create = [](const Target& target) {
+    const fl_context_options options = options_for(target);
+    fl_context* context = nullptr;
+    const fl_status status = fl_context_create(&options, &context);
+    EXPECT_EQ(context != nullptr, status == FL_OK);
+    fl_context_destroy(context);
+    return status;
+  };
+  EXPECT_EQ(create({.isa = "abacus", .threads = 1}), FL_UNSUPPORTED);
+  EXPECT_EQ(create({.isa = nullptr, .threads = -1}), FL_INVALID_ARGUMENT);
+  EXPECT_EQ(create({.isa = nullptr, .threads = FL_MAX_THREADS + 1}), FL_INVALID_ARGUMENT);
+  EXPECT_EQ(create({.isa = nullptr, .threads = FL_MAX_THREADS}), FL_OK);
+  EXPECT_THROW(fl::Context(options_for({.isa = "abacus", .threads = 1})), fl::Error);
+}
+
+TEST(Api, ATensorKeepsItsContextAlive) {
+  fl::Tensor y;
+  {
+    const fl::Context context;
+    const fl::Tensor x = context.floats({2}, {1, -2});
+    y = context.apply("neg", {x});
+  }
+  EXPECT_EQ(read(y).values, (std::vector<double>{-1, 2}));
+}
+
+TEST(Api, MovingATensorMovesItsOwnership) {
+  const fl::Context context;
+  fl::Tensor first = context.floats({1}, {1});
+  fl::Tensor second = context.floats({1}, {2});
+  second = std::move(first);
+  EXPECT_EQ(context.stats().tensors, 1U);
+  EXPECT_EQ(second.floats()[0], 1);
+  second = {};
+  EXPECT_EQ(context.stats().tensors, 0U);
+}
+
+TEST(Api, TheWrapperRefusesMisuse) {
+  const fl::Context context;
+  const fl::Context other;
+  const fl::Tensor x = context.floats({2}, {1, 2});
+  const fl::Tensor same_handle = other.ints({2}, {1, 2});
+  EXPECT_THROW(context.floats({3}, {1, 2}), fl::Error);
+  EXPECT_THROW(x.ints(), fl::Error);
+  EXPECT_THROW(same_handle.floats(), fl::Error);
+  EXPECT_THROW(other.apply("neg", {x}), fl::Error);
+}
+
+}  // namespace
+}  // namespace fltest
