@@ -14,14 +14,20 @@ import type { Words } from './host';
 type Values = backend_util.BackendValues;
 type DataId = object;
 
-interface Stored {
-  refs: number;
-  dtype: DataType;
-  size: number;
-  /** The engine's tensor, or 0 for the dtypes that stay in `values`. */
-  handle: number;
-  values?: Values;
+/** The data ids that this backend makes are these records themselves, which spares a look-up on each use. */
+class Stored {
   casts?: Partial<Record<EngineDType, number>>;
+
+  constructor(
+    /** Unset once the data is disposed or has moved. */
+    public owner: FuselaneBackend | undefined,
+    readonly dtype: DataType,
+    readonly size: number,
+    /** The engine's tensor, or 0 for the dtypes that stay in `values`. */
+    readonly handle: number,
+    public values?: Values,
+    public refs = 1,
+  ) {}
 }
 
 const ABSENT: Operand = { handle: 0, shape: [] };
@@ -38,7 +44,8 @@ function toWords(values: ArrayLike<number>, dtype: EngineDType): Words {
 }
 
 export class FuselaneBackend extends KernelBackend {
-  private readonly stored = new WeakMap<DataId, Stored>();
+  /** Data that has moved here, and so has an id already. */
+  private readonly adopted = new WeakMap<DataId, Stored>();
   private count = 0;
   /** The inputs of the last two Reshape kernels, the later one last. See kernels/matmul.ts. */
   readonly reshaped: [TensorInfo?, TensorInfo?] = [];
@@ -54,9 +61,8 @@ export class FuselaneBackend extends KernelBackend {
   apply(op: string, inputs: readonly (TensorInfo | undefined)[], attributes = NO_ATTRIBUTES): TensorInfo {
     const operands = inputs.map((input) => (input ? this.operand(op, input) : ABSENT));
     const { handle, dtype, shape } = this.engine.apply(op, operands, attributes);
-    const dataId = {};
-    this.add(dataId, { refs: 1, dtype, size: util.sizeFromShape(shape), handle });
-    return { dataId, shape, dtype };
+    this.count++;
+    return { dataId: new Stored(this, dtype, util.sizeFromShape(shape), handle), shape, dtype };
   }
 
   /** Another reference to the same data. */
@@ -65,22 +71,25 @@ export class FuselaneBackend extends KernelBackend {
     return { dataId, shape, dtype };
   }
 
-  override write(values: Values, shape: number[], dtype: DataType): DataId {
-    const dataId = {};
-    this.move(dataId, values, shape, dtype, 1);
-    return dataId;
+  override write(values: Values, shape: number[], dtype: DataType): Stored {
+    const size = util.sizeFromShape(shape);
+    let stored: Stored;
+    if (inEngine(dtype)) {
+      if (values.length !== size)
+        throw new Error(`tensor: ${values.length} values do not fit shape [${shape}]`);
+      const words = toWords(values as ArrayLike<number>, dtype);
+      stored = new Stored(this, dtype, size, this.engine.create(dtype, [size], words));
+    } else {
+      stored = new Stored(this, dtype, size, 0, values.slice());
+    }
+    this.count++;
+    return stored;
   }
 
   override move(dataId: DataId, values: Values, shape: number[], dtype: DataType, refs: number): void {
-    const size = util.sizeFromShape(shape);
-    if (!inEngine(dtype)) {
-      this.add(dataId, { refs, dtype, size, handle: 0, values: values.slice() });
-      return;
-    }
-    if (values.length !== size)
-      throw new Error(`tensor: ${values.length} values do not fit shape [${shape}]`);
-    const handle = this.engine.create(dtype, [size], toWords(values as ArrayLike<number>, dtype));
-    this.add(dataId, { refs, dtype, size, handle });
+    const stored = this.write(values, shape, dtype);
+    stored.refs = refs;
+    this.adopted.set(dataId, stored);
   }
 
   override readSync(dataId: DataId): Values {
@@ -97,10 +106,11 @@ export class FuselaneBackend extends KernelBackend {
   }
 
   override disposeData(dataId: DataId, force = false): boolean {
-    const stored = this.stored.get(dataId);
+    const stored = this.find(dataId);
     if (!stored) return true;
     if (--stored.refs > 0 && !force) return false;
-    this.stored.delete(dataId);
+    stored.owner = undefined;
+    stored.values = undefined;
     this.count--;
     if (stored.handle !== 0) this.engine.dispose(stored.handle);
     if (stored.casts) for (const handle of Object.values(stored.casts)) this.engine.dispose(handle);
@@ -112,7 +122,7 @@ export class FuselaneBackend extends KernelBackend {
   }
 
   override refCount(dataId: DataId): number {
-    return this.stored.get(dataId)?.refs ?? 0;
+    return this.find(dataId)?.refs ?? 0;
   }
 
   override numDataIds(): number {
@@ -144,14 +154,15 @@ export class FuselaneBackend extends KernelBackend {
     this.onDispose();
   }
 
-  private add(dataId: DataId, stored: Stored): void {
-    this.stored.set(dataId, stored);
-    this.count++;
+  private find(dataId: DataId): Stored | undefined {
+    if (dataId instanceof Stored && dataId.owner === this) return dataId;
+    const stored = this.adopted.get(dataId);
+    return stored?.owner === this ? stored : undefined;
   }
 
   /** Fetches data that another backend holds. */
   private get(dataId: DataId): Stored {
-    const stored = this.stored.get(dataId);
+    const stored = this.find(dataId);
     if (stored) return stored;
     const owner = tfEngine().state.tensorInfo.get(dataId)?.backend;
     if (!owner || owner === this) throw new Error('Tensor is disposed.');

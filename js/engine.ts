@@ -15,7 +15,6 @@ enum Command {
 }
 export const DTYPES = ['float32', 'int32', 'bool'] as const;
 export type EngineDType = (typeof DTYPES)[number];
-const MAX_RANK = 12;
 
 export interface Operand {
   /** 0 leaves an optional input out. */
@@ -129,34 +128,7 @@ export class Engine {
 
   /** Checks and records an op of docs/c-api.md. */
   apply(op: string, inputs: readonly Operand[], attributes: Attributes): Recorded {
-    // Sending a name uses the mailbox, so all are sent before it is filled.
-    const opNumber = this.numberOf(op);
-    let size = 4 + MAX_RANK;
-    for (const input of inputs) size += 2 + input.shape.length;
-    for (const name in attributes) {
-      this.numberOf(name);
-      const value = attributes[name];
-      size += 2 + (Array.isArray(value) ? value.length : 1);
-    }
-
-    const mailbox = this.host.mailbox(size);
-    mailbox[0] = Command.Apply;
-    mailbox[1] = opNumber;
-    mailbox[2] = inputs.length;
-    let at = 3;
-    for (const input of inputs) {
-      mailbox[at] = input.handle;
-      at = putList(mailbox, at + 1, input.shape);
-    }
-    const count = at++;
-    mailbox[count] = 0;
-    for (const name in attributes) {
-      const value = attributes[name];
-      if (value == null) continue;
-      mailbox[count]++;
-      mailbox[at] = this.numberOf(name);
-      at = putList(mailbox, at + 1, Array.isArray(value) ? value : [Number(value)]);
-    }
+    while (!this.writeCall(op, inputs, attributes));
     this.host.execute();
 
     const reply = this.host.mailbox(0);
@@ -175,13 +147,45 @@ export class Engine {
     return this.host.mailbox(0);
   }
 
-  private numberOf(name: string): number {
-    let number = this.names.get(name);
-    if (number === undefined) {
-      this.send([Command.Name, name.length, ...Array.from(name, (letter) => letter.charCodeAt(0))]);
-      number = this.names.size;
-      this.names.set(name, number);
+  /** Fills the mailbox. Returns false if it first had to send a new name or to grow, and must start again. */
+  private writeCall(op: string, inputs: readonly Operand[], attributes: Attributes): boolean {
+    const mailbox = this.host.mailbox(0);
+    const opNumber = this.names.get(op);
+    if (opNumber === undefined) return this.sendName(op);
+    mailbox[0] = Command.Apply;
+    mailbox[1] = opNumber;
+    mailbox[2] = inputs.length;
+    let at = 3;
+    for (let i = 0; i < inputs.length; i++) {
+      mailbox[at] = inputs[i].handle;
+      at = putList(mailbox, at + 1, inputs[i].shape);
     }
-    return number;
+    const countAt = at++;
+    let count = 0;
+    for (const name in attributes) {
+      const value = attributes[name];
+      if (value == null) continue;
+      const number = this.names.get(name);
+      if (number === undefined) return this.sendName(name);
+      count++;
+      mailbox[at++] = number;
+      if (typeof value === 'object') {
+        at = putList(mailbox, at, value);
+      } else {
+        mailbox[at++] = 1;
+        mailbox[at++] = Number(value);
+      }
+    }
+    mailbox[countAt] = count;
+    // A typed array drops writes past its end.
+    if (at <= mailbox.length) return true;
+    this.host.mailbox(at);
+    return false;
+  }
+
+  private sendName(name: string): false {
+    this.send([Command.Name, name.length, ...Array.from(name, (letter) => letter.charCodeAt(0))]);
+    this.names.set(name, this.names.size);
+    return false;
   }
 }

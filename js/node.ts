@@ -29,7 +29,9 @@ function startWasm({
   threads = Math.min(availableParallelism(), MAX_THREADS),
   packedWeightLimit,
 }: Options): Engine {
-  const binary = readFileSync(join(__dirname, 'wasm', `fuselane-${bestBuild()}.wasm`));
+  // Node 22 accepts relaxed SIMD, but its compiler spills that build's larger tiles and halves its speed.
+  const build = Number.parseInt(process.versions.v8, 10) < 13 ? 'simd' : bestBuild();
+  const binary = readFileSync(join(__dirname, 'wasm', `fuselane-${build}.wasm`));
   const module = new WebAssembly.Module(forThreads(binary, threads));
   const memory = createMemory(threads);
   const host = new WasmHost(module, new WebAssembly.Instance(module, importsFor(memory)), memory);

@@ -26,8 +26,15 @@ buildSync({
   loader: { '.wasm': 'binary' },
 });
 
-// `import` goes through the CommonJS file, so a program that uses both gets one backend.
-writeFileSync('dist/node.mjs', "import api from './node.cjs';\n\nexport const { configure, info } = api;\n");
+// `import` goes through the CommonJS file, so a program that uses both gets one backend. It is required, not
+// imported: on Node 20 an error in an imported CommonJS file ends the process even where it is caught.
+writeFileSync(
+  'dist/node.mjs',
+  `import { createRequire } from 'node:module';
+
+export const { configure, info } = createRequire(import.meta.url)('./node.cjs');
+`,
+);
 writeFileSync('dist/node.d.mts', "export * from './types/node.js';\n");
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', '.'], { stdio: 'inherit' });
 

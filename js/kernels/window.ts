@@ -10,15 +10,16 @@ const LAYOUTS = ['NHWC', 'NCHW'];
 
 type WindowAttrs = Pick<tf.Conv2DAttrs, 'strides' | 'pad'> & Partial<tf.FusedConv2DAttrs>;
 
-function numberIn(names: string[], name: string | undefined, what: string): number {
-  const number = name == null ? 0 : names.indexOf(name);
+function numberIn(names: string[], name: string | undefined, what: string): number | undefined {
+  if (name == null || name === names[0]) return undefined;
+  const number = names.indexOf(name);
   if (number < 0) throw new Error(`${what} must be one of ${names.join(', ')}, not '${name}'`);
   return number;
 }
 
-function padsOf({ pad, dataFormat }: WindowAttrs): number | number[] {
+function padsOf({ pad, dataFormat }: WindowAttrs): number | number[] | undefined {
   if (typeof pad === 'number') return pad;
-  if (pad === 'same' || pad === 'valid') return 0;
+  if (pad === 'same' || pad === 'valid') return undefined;
   if (!Array.isArray(pad)) throw new Error(`Unknown padding parameter: ${pad}`);
   const height = dataFormat === 'NCHW' ? 2 : 1;
   return [...pad[height], ...pad[height + 1]];
@@ -28,7 +29,7 @@ function windowOf(attrs: WindowAttrs): Attributes {
   return {
     strides: attrs.strides,
     dilations: attrs.dilations,
-    padding: attrs.pad === 'same',
+    padding: attrs.pad === 'same' || undefined,
     pads: padsOf(attrs),
     rounding: numberIn(ROUNDINGS, attrs.dimRoundingMode, 'dimRoundingMode'),
     layout: numberIn(LAYOUTS, attrs.dataFormat, 'dataFormat'),

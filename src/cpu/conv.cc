@@ -1,6 +1,7 @@
 // Dense and grouped convolution.
 #include "cpu/packed_weights.h"
 #include "cpu/windowed_gemm.h"
+#include "cpu/winograd.h"
 
 namespace fuselane {
 namespace {
@@ -14,13 +15,13 @@ WindowedGemm::Geometry geometry_of(const Node& node, const primitive::Conv& conv
     input = {1, 1, input.count(0, 3), input[3]};
     output = {1, 1, input[2], output[3]};
   }
-  return {input, conv.windows, conv.groups, output, 0, dense_strides(output)};
+  return {input, conv.windows, conv.groups, output, 0, dense_strides(output), true};
 }
 
 class ConvStep final : public Step {
  public:
   ConvStep(const Cpu& cpu, const Node& node, const primitive::Conv& conv)
-      : epilogue_(node.epilogue), gemm_(cpu, geometry_of(node, conv)) {
+      : epilogue_(node.epilogue), count_(node.shape.count()), gemm_(cpu, geometry_of(node, conv)) {
     const Panels& panels = gemm_.panels();
     const Index channels = node.shape[3];
     packing_ = {{Packing::kConv, conv.groups, panels.depth(), channels},
@@ -41,11 +42,13 @@ class ConvStep final : public Step {
     const Epilogue epilogue(cpu.kernels, epilogue_, frame);
     FL_ASSIGN(const PackedWeights packed, pack_weights(cpu, packing_, frame.inputs[1], epilogue.bias()));
     gemm_.run(cpu, frame, packed.weights, packed.bias, epilogue);
+    if (!gemm_.runs_tail()) epilogue.run_tail_on_all(cpu, count_);
     return {};
   }
 
  private:
   std::vector<EpilogueOp> epilogue_;
+  Index count_;
   WindowedGemm gemm_;
   Packing packing_;
 };
@@ -53,7 +56,7 @@ class ConvStep final : public Step {
 }  // namespace
 
 StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Conv& conv) {
-  return std::make_unique<ConvStep>(cpu, node, conv);
+  return with_winograd(cpu, node, conv, std::make_unique<ConvStep>(cpu, node, conv));
 }
 
 }  // namespace fuselane

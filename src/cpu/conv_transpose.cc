@@ -28,7 +28,7 @@ AxisPhase phase_of(const Window& w, Index phase) {
 class ConvTransposeStep final : public Step {
  public:
   ConvTransposeStep(const Cpu& cpu, const Node& node, const Windows& windows)
-      : epilogue_(node.epilogue), filter_(node.inputs[1].shape) {
+      : epilogue_(node.epilogue), filter_(node.inputs[1].shape), count_(node.shape.count()) {
     const auto& [wy, wx] = windows;
     const Shape& out = node.shape;
     const Dims strides = dense_strides(out);
@@ -69,6 +69,8 @@ class ConvTransposeStep final : public Step {
     for (const Phase& phase : phases_) {
       phase.gemm.run(cpu, frame, packed.weights + phase.offset, packed.bias, epilogue);
     }
+    // A phase's pixels are scattered, so the tail waits until they can fill its vectors.
+    epilogue.run_tail_on_all(cpu, count_);
     return {};
   }
 
@@ -96,6 +98,7 @@ class ConvTransposeStep final : public Step {
 
   std::vector<EpilogueOp> epilogue_;
   Shape filter_;
+  Index count_;
   std::vector<Phase> phases_;
   Index scratch_size_ = 0;
   Packing packing_;

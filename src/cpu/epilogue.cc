@@ -52,6 +52,15 @@ Epilogue::Epilogue(const Kernels& kernels, std::span<const EpilogueOp> ops, cons
   }
 }
 
+void Epilogue::run_tail_on_all(Cpu& cpu, Index count) const {
+  if (!has_tail()) return;
+  constexpr Index kUnit = kMaxLanes;
+  cpu.parallel_for(ceil_div(count, kUnit), work_of(count, 2 * Cpu::kMoveWork),
+                   [&](Index begin, Index end, int) {
+                     run_tail(begin * kUnit, std::min(end * kUnit, count) - begin * kUnit);
+                   });
+}
+
 void Epilogue::add_operand(Kind kind, Extent extent, const float* operand) {
   if (extent == Extent::kScalar) {
     repeated_[count_].fill(*operand);

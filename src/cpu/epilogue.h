@@ -17,7 +17,10 @@ class Epilogue {
   // A long sum is cut into parts. Each part but the first adds to the result, and the last runs the stages.
   Sink sink(bool first = true, bool last = true) const {
     const size_t skipped = first ? 1 : 0;
-    return {out_, stages_.data() + skipped, (last ? count_ : 1) - skipped};
+    const Stage& final = stages_[count_ - 1];
+    const bool clamps = last && final.kind == Stage::Kind::kClamp;
+    const size_t end = last ? count_ - (clamps ? 1 : 0) : 1;
+    return {out_, stages_.data() + skipped, end - skipped, clamps, final.low, final.high};
   }
 
   // Applies the op that does not run in registers, if there is one, to elements that are otherwise done.
@@ -26,6 +29,7 @@ class Epilogue {
     const void* operand = out_ + offset;
     tail_(&operand, out_ + offset, count);
   }
+  void run_tail_on_all(Cpu& cpu, Index count) const;
 
  private:
   static constexpr size_t kMaxStages = 1 + kMaxEpilogueOps;

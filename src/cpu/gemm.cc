@@ -7,39 +7,26 @@ namespace {
 
 // A panel this deep, and its rows of A, stay in L2. Summing in parts also keeps a long sum accurate.
 constexpr size_t kDepthLimit = 1024;
-// A multiple of every tile's height.
-constexpr Index kRowUnit = 24;
 
-void multiply_panels(const Kernels& kernels, const Panels& panels, const GemmBlock& block, GemmArgs& args,
-                     size_t depth_done) {
-  const Index end = panels.count() * (block.part + 1) / block.parts;
-  for (Index panel = panels.count() * block.part / block.parts; panel < end; ++panel) {
+void multiply_panels(const Panels& panels, const GemmBlock& block, GemmArgs& args, size_t depth_done) {
+  const Index end = panels.first_panel(block.part + 1, block.parts);
+  for (Index panel = panels.first_panel(block.part, block.parts); panel < end; ++panel) {
     const Index first = panels.first_column(panel);
     const Index width = panels.first_column(panel + 1) - first;
     args.channel = block.first_channel + first;
     args.columns = std::min(width, panels.columns() - first);
-    args.bias = depth_done == 0 ? block.bias + args.channel : kZeros.data();
+    args.bias = depth_done == 0 && block.bias != nullptr ? block.bias + args.channel : kZeros.data();
     args.panel = block.packed + first * panels.depth() + depth_done * width;
-    kernels.gemm(args);
+    panels.kernels().gemm(args);
   }
-}
-
-void run_tail(const Panels& panels, const GemmBlock& block, const Epilogue& epilogue) {
-  const Index first = panels.first_column(panels.count() * block.part / block.parts);
-  const Index end = panels.first_column(panels.count() * (block.part + 1) / block.parts);
-  const size_t columns = std::min(end, panels.columns()) - first;
-  const size_t origin = block.origin + block.first_channel + first;
-  const size_t rows = block.a_rows.size();
-  if (block.sink_rows[rows - 1] == (rows - 1) * columns) return epilogue.run_tail(origin, rows * columns);
-  for (size_t row = 0; row < rows; ++row) epilogue.run_tail(origin + block.sink_rows[row], columns);
 }
 
 }  // namespace
 
 Panels::Panels(const Kernels& kernels, Index depth, Index columns)
-    : depth_(depth), columns_(columns), lanes_(kernels.lanes) {
+    : kernels_(&kernels.for_channels(columns)), depth_(depth), columns_(columns), lanes_(kernels_->lanes) {
   const Index vectors = ceil_div(columns, lanes_);
-  count_ = ceil_div(vectors, kernels.panel_vectors);
+  count_ = ceil_div(vectors, kernels_->panel_vectors);
   vectors_ = vectors / count_;
   wider_ = vectors % count_;
 }
@@ -69,8 +56,7 @@ Blocking choose_blocking(const Cpu& cpu, const Panels& panels, Index matrices, I
   return {block, std::min(parts, panels.count())};
 }
 
-void multiply(const Kernels& kernels, const Panels& panels, const GemmBlock& block,
-              const Epilogue& epilogue) {
+void multiply(const Panels& panels, const GemmBlock& block, const Epilogue& epilogue) {
   GemmArgs args{};
   args.a_rows = block.a_rows.data();
   args.rows = block.a_rows.size();
@@ -94,10 +80,10 @@ void multiply(const Kernels& kernels, const Panels& panels, const GemmBlock& blo
     args.run = std::min(piece, run - within);
     const size_t next = done + args.segment_count * args.run;
     args.sink = epilogue.sink(done == 0, next == depth);
-    multiply_panels(kernels, panels, block, args, done);
+    multiply_panels(panels, block, args, done);
     done = next;
   } while (done < depth);
-  if (epilogue.has_tail()) run_tail(panels, block, epilogue);
+  if (block.run_tail && epilogue.has_tail()) epilogue.run_tail(block.origin, args.rows * panels.columns());
 }
 
 }  // namespace fuselane

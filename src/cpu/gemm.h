@@ -5,16 +5,28 @@
 
 namespace fuselane {
 
+// A multiple of every tile's height.
+constexpr Index kRowUnit = 24;
+// The segments of a plain matrix.
+inline constexpr std::array<size_t, 1> kWholeRow{0};
+
 // The columns of B, cut into panels whose widths differ by a vector at most.
 class Panels {
  public:
   Panels(const Kernels& kernels, Index depth, Index columns);
 
+  const Kernels& kernels() const { return *kernels_; }
   Index depth() const { return depth_; }
   Index columns() const { return columns_; }
   Index count() const { return count_; }
   Index packed_size() const { return first_column(count_) * depth_; }
   Index first_column(Index panel) const { return (panel * vectors_ + std::min(panel, wider_)) * lanes_; }
+  // The panels can be dealt into even parts. A part's first panel, and its first column and their number.
+  Index first_panel(Index part, Index parts) const { return count_ * part / parts; }
+  std::pair<Index, Index> columns_of(Index part, Index parts) const {
+    const Index first = first_column(first_panel(part, parts));
+    return {first, std::min(first_column(first_panel(part + 1, parts)), columns_) - first};
+  }
 
   // Some rows of B, as they lie in the weights.
   struct Source {
@@ -27,6 +39,7 @@ class Panels {
   void pack(const Kernels& kernels, Index panel, const Source& source, float* packed) const;
 
  private:
+  const Kernels* kernels_;
   Index depth_, columns_, lanes_;
   Index count_, vectors_, wider_;
 };
@@ -45,14 +58,16 @@ struct GemmBlock {
   std::span<const size_t> a_rows;
   std::span<const size_t> segments;  // Equal runs that make up the depth. See GemmArgs.
   const float* packed;
-  const float* bias;  // For all the result's channels.
+  const float* bias;  // For all the result's channels, or null.
   Index part;
   Index parts;
   Index origin;
   const size_t* sink_rows;
   Index first_channel;
+  // Only a block whose results are one unbroken run can take the epilogue's tail while it is in the cache.
+  bool run_tail = false;
 };
 
-void multiply(const Kernels& kernels, const Panels& panels, const GemmBlock& block, const Epilogue& epilogue);
+void multiply(const Panels& panels, const GemmBlock& block, const Epilogue& epilogue);
 
 }  // namespace fuselane

@@ -47,12 +47,11 @@ class MatMulStep final : public Step {
     const Index blocks = ceil_div(rows_, blocking_.rows);
     const double work = work_of(batch_.count() * rows_, panels_.packed_size());
     cpu.parallel_for(batch_.count() * blocks * blocking_.parts, work, [&](Index begin, Index end, int) {
-      static constexpr std::array<size_t, 1> kWholeRow{0};
       for (Index task = begin; task < end; ++task) {
         const Index matrix = task / blocking_.parts / blocks;
         const Index row = task / blocking_.parts % blocks * blocking_.rows;
         const Index a_row = offset_of(matrix, batch_, a_strides_) * rows_ + row;
-        multiply(cpu.kernels, panels_,
+        multiply(panels_,
                  {.a = frame.inputs[0].floats() + a_row * panels_.depth(),
                   .a_rows = std::span(a_rows_).first(std::min(blocking_.rows, rows_ - row)),
                   .segments = kWholeRow,
@@ -62,10 +61,12 @@ class MatMulStep final : public Step {
                   .parts = blocking_.parts,
                   .origin = (matrix * rows_ + row) * panels_.columns(),
                   .sink_rows = sink_rows_.data(),
-                  .first_channel = 0},
+                  .first_channel = 0,
+                  .run_tail = blocking_.parts == 1},
                  epilogue);
       }
     });
+    if (blocking_.parts > 1) epilogue.run_tail_on_all(cpu, batch_.count() * rows_ * panels_.columns());
     return {};
   }
 

@@ -10,7 +10,7 @@ namespace fuselane {
 // How a step lays its weights out.
 struct Packing {
   // The first number of a layout, which tells the ops' layouts apart.
-  enum Family : uint8_t { kConv, kConvTranspose, kDepthwise, kMatMul };
+  enum Family : uint8_t { kConv, kConvTranspose, kDepthwise, kMatMul, kWinograd };
 
   WeightCache::Layout layout;
   Index size = 0;      // In elements: a multiple of the vector.

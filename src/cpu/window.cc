@@ -43,14 +43,17 @@ class DepthwiseStep final : public Step {
       : epilogue_(node.epilogue), sweep_(node, windows) {
     const Index taps = windows.y.taps * windows.x.taps;
     const Index channels = node.shape[3];
-    const Index lanes = cpu.kernels.lanes;
+    const Index lanes = cpu.kernels.for_channels(channels).lanes;
+    // The weights follow one pixel of zeros.
+    const Index padded = zeros_size_ = round_up(channels, lanes);
     packing_ = {{Packing::kDepthwise, taps, channels},
-                taps * round_up(channels, lanes),
+                (taps + 1) * padded,
                 channels,
                 ceil_div(channels, lanes),
                 [=](const Kernels& kernels, Index part, const float* filter, float* packed) {
                   const Index used = std::min(lanes, channels - part * lanes);
-                  float* to = packed + part * lanes * taps;
+                  float* to = packed + padded + part * lanes * taps;
+                  std::fill_n(packed + part * lanes, lanes, 0.0F);
                   copy_matrix(kernels, {filter + part * lanes, channels}, {to, lanes}, taps, used);
                   zero_matrix(kernels, {to + used, lanes}, taps, lanes - used);
                 }};
@@ -60,7 +63,9 @@ class DepthwiseStep final : public Step {
     const Epilogue epilogue(cpu.kernels, epilogue_, frame);
     FL_ASSIGN(const PackedWeights packed, pack_weights(cpu, packing_, frame.inputs[1], epilogue.bias()));
     sweep_.run(cpu, frame, [&](const WindowRow& row, size_t origin) {
-      cpu.kernels.depthwise({row, packed.weights, packed.bias, epilogue.sink(), origin});
+      cpu.kernels.for_channels(row.channels)
+          .depthwise(
+              {row, packed.weights + zeros_size_, packed.bias, packed.weights, epilogue.sink(), origin});
       if (epilogue.has_tail()) {
         epilogue.run_tail(origin + row.x_begin * row.channels, (row.x_end - row.x_begin) * row.channels);
       }
@@ -71,6 +76,7 @@ class DepthwiseStep final : public Step {
  private:
   std::vector<EpilogueOp> epilogue_;
   Sweep sweep_;
+  Index zeros_size_;
   Packing packing_;
 };
 
@@ -84,7 +90,7 @@ StepPtr make_step(const Cpu& /*cpu*/, const Node& node, const primitive::Pool& p
   const auto floor = std::bit_cast<float>(static_cast<uint32_t>(pool.floor_bits));
   return step_from([sweep = Sweep(node, pool.windows), op = pool.op, floor](Cpu& cpu, const Frame& frame) {
     sweep.run(cpu, frame, [&](const WindowRow& row, size_t origin) {
-      cpu.kernels.pool({row, op, floor, frame.floats() + origin});
+      cpu.kernels.for_channels(row.channels).pool({row, op, floor, frame.floats() + origin});
     });
   });
 }

@@ -81,7 +81,7 @@ void WindowedGemm::run(Cpu& cpu, const Frame& frame, const float* packed, const 
         const float* input = frame.inputs[0].floats() + image * g_.input.count(1, 4) + group * group_inputs_;
         a = stage(cpu.kernels, input, images, band, frame.scratch_of(thread));
       }
-      multiply(cpu.kernels, panels_,
+      multiply(panels_,
                {.a = a,
                 .a_rows = std::span(a_rows_).first(images * band.height * band.width),
                 .segments = segments_,
@@ -91,7 +91,8 @@ void WindowedGemm::run(Cpu& cpu, const Frame& frame, const float* packed, const 
                 .parts = parts_,
                 .origin = g_.origin + image * g_.sink_steps[0] + y * g_.sink_steps[1] + x * g_.sink_steps[2],
                 .sink_rows = sink_rows_.data(),
-                .first_channel = group * panels_.columns()},
+                .first_channel = group * panels_.columns(),
+                .run_tail = runs_tail()},
                epilogue);
     }
   });

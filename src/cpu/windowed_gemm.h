@@ -13,9 +13,10 @@ class WindowedGemm {
     Shape input;  // [n, h, w, c]
     Windows windows;
     Index groups;
-    Shape output;     // [n, h, w, c]: the pixels that this GEMM computes.
-    Index origin;     // Where the first of them goes,
-    Dims sink_steps;  // and the strides of the first three axes there.
+    Shape output;        // [n, h, w, c]: the pixels that this GEMM computes.
+    Index origin;        // Where the first of them goes,
+    Dims sink_steps;     // and the strides of the first three axes there.
+    bool whole = false;  // They are all of the result.
   };
 
   WindowedGemm(const Cpu& cpu, const Geometry& geometry);
@@ -23,6 +24,8 @@ class WindowedGemm {
   // The weights of one group.
   const Panels& panels() const { return panels_; }
   Index scratch_size() const { return copies_ ? band_[0] * image_pitch_ : 0; }
+  // Whether `run` applies the epilogue's tail too.
+  bool runs_tail() const { return g_.whole && g_.groups == 1 && parts_ == 1; }
   void run(Cpu& cpu, const Frame& frame, const float* packed, const float* bias,
            const Epilogue& epilogue) const;
 

@@ -5,34 +5,46 @@ HWY_BEFORE_NAMESPACE();
 namespace fuselane::FL_ISA {
 namespace {
 
-constexpr size_t kPixels = 8;
+constexpr size_t kPixels = kLoadsFirst ? 4 : 8;
+constexpr Index kMaxTableRows = 7;
 
-// What a tile needs, narrowed to the machine's word once for the row.
-struct Geometry {
-  ptrdiff_t width, channels, taps_x, stride, dilation, pad;
-  ptrdiff_t height, taps_y, top, dilation_y;
-};
+// Runs `add_taps(tile, channel, weights)` and the epilogue for every vector of channels, on `count` pixels
+// from `x` on.
+template <size_t Pixels, class AddTaps>
+HWY_INLINE void each_vector(const DepthwiseArgs& args, size_t x, size_t count, const AddTaps& add_taps) {
+  const size_t channels = args.row.channels;
+  const size_t weights_step = args.row.windows.y.taps * args.row.windows.x.taps * kLanes;
+  const size_t origin = args.origin + x * channels;
+  const Sink sink = args.sink;
+  size_t offsets[Pixels];
+  FL_UNROLL for (size_t i = 0; i < Pixels; ++i) offsets[i] = HWY_MIN(i, count - 1) * channels;
 
-// One row of the window. With its width and stride known, each input is loaded once for all the outputs
-// that it feeds. `Taps` is 0 for any other window.
-template <size_t Pixels, size_t Taps, size_t Stride, bool kEdge>
-HWY_INLINE void add_row(Tile<Pixels, 1>& tile, const Geometry& g, const float* row, ptrdiff_t pixel,
-                        ptrdiff_t left, const float* weights) {
-  if constexpr (Taps == 0) {
-    for (ptrdiff_t tap = 0; tap < g.taps_x; ++tap) {
-      const Floats weight = load(weights + tap * kLanes);
-      FL_UNROLL for (size_t i = 0; i < Pixels; ++i) {
-        const Index x = left + static_cast<Index>(i) * g.stride + tap * g.dilation;
-        const Floats in = !kEdge || (x >= 0 && x < g.width) ? load(row + x * pixel) : hn::Zero(kF);
-        tile.sums[i][0] = madd(in, weight, tile.sums[i][0]);
-      }
-    }
-  } else {
+  const float* weights = args.weights;
+  const float* const biases = args.bias;
+  size_t channel = 0;
+  do {
+    Tile<Pixels, 1> tile;
+    const Floats bias = load(biases + channel);
+    FL_UNROLL for (size_t i = 0; i < Pixels; ++i) tile.sums[i][0] = bias;
+    add_taps(tile, channel, weights);
+    tile.finish(sink, origin, offsets, channel, channels - channel);
+    weights += weights_step;
+    channel += kLanes;
+  } while (channel < channels);
+}
+
+// With the window's width and stride known, each input is loaded once for all the outputs that it feeds.
+template <size_t Pixels, size_t Taps, size_t Stride>
+struct Unrolled {
+  static constexpr size_t kInputs = (Pixels - 1) * Stride + Taps;
+
+  // One row of the window. `input` is called for each of its pixels in turn.
+  template <class Input>
+  static HWY_INLINE void add_row(Tile<Pixels, 1>& tile, const float* weights, const Input& input) {
     Floats taps[Taps];
     FL_UNROLL for (size_t tap = 0; tap < Taps; ++tap) taps[tap] = load(weights + tap * kLanes);
-    FL_UNROLL for (size_t j = 0; j < (Pixels - 1) * Stride + Taps; ++j) {
-      const size_t x = left + j;
-      const Floats in = !kEdge || x < static_cast<size_t>(g.width) ? load(row + x * pixel) : hn::Zero(kF);
+    FL_UNROLL for (size_t j = 0; j < kInputs; ++j) {
+      const Floats in = load(input(j));
       FL_UNROLL for (size_t tap = 0; tap < Taps; ++tap) {
         if (j < tap || (j - tap) % Stride != 0 || (j - tap) / Stride >= Pixels) continue;
         Floats& sum = tile.sums[(j - tap) / Stride][0];
@@ -40,62 +52,110 @@ HWY_INLINE void add_row(Tile<Pixels, 1>& tile, const Geometry& g, const float* r
       }
     }
   }
-}
 
-// The `count` pixels from `x` on, in every channel. Only an edge tile may reach the padding or be short.
-template <size_t Pixels, size_t Taps, size_t Stride, bool kEdge>
-HWY_NOINLINE void convolve(const DepthwiseArgs& args, const Geometry& geometry, ptrdiff_t x, size_t count) {
-  const Geometry g = geometry;
-  size_t offsets[Pixels];
-  FL_UNROLL for (size_t i = 0; i < Pixels; ++i) offsets[i] = (kEdge ? HWY_MIN(i, count - 1) : i) * g.channels;
-  const size_t origin = args.origin + x * g.channels;
-  const ptrdiff_t left = x * g.stride - g.pad;
-
-  const float* weights = args.weights;
-  for (ptrdiff_t channel = 0; channel < g.channels; channel += kLanes) {
-    Tile<Pixels, 1> tile;
-    const Floats bias = load(args.bias + channel);
-    FL_UNROLL for (size_t i = 0; i < Pixels; ++i) tile.sums[i][0] = bias;
-    for (ptrdiff_t tap = 0; tap < g.taps_y; ++tap, weights += g.taps_x * kLanes) {
-      const ptrdiff_t y = g.top + tap * g.dilation_y;
-      const bool inside = static_cast<size_t>(y) < static_cast<size_t>(g.height);
-      const float* row = inside ? args.row.image + y * g.width * g.channels + channel : kZeros.data();
-      add_row<Pixels, Taps, Stride, kEdge>(tile, g, row, inside ? g.channels : 0, left, weights);
+  // Whole tiles that reach no padding.
+  static HWY_NOINLINE void inside(const DepthwiseArgs& args, size_t x, size_t x_end) {
+    const WindowRow& row = args.row;
+    const size_t pixel = row.channels;
+    const size_t down = row.windows.y.dilation * row.width * pixel;
+    const size_t rows = row.windows.y.taps;
+    const float* corner =
+        row.image + (row.windows.y.source(row.y, 0) * row.width + row.windows.x.source(x, 0)) * pixel;
+    for (; x < x_end; x += Pixels, corner += Pixels * Stride * pixel) {
+      each_vector<Pixels>(args, x, Pixels, [&](auto& tile, size_t channel, const float* weights) HWY_ATTR {
+        const float* const end = weights + rows * Taps * kLanes;
+        const float* line = corner + channel;
+        do {
+          const float* next = line;
+          add_row(tile, weights, [&](size_t j) { return j == 0 ? next : next += pixel; });
+          line += down;
+          weights += Taps * kLanes;
+        } while (weights != end);
+      });
     }
-    tile.finish(args.sink, origin, offsets, channel, g.channels - channel);
+  }
+
+  // Any tile. Its pixels' addresses are worked out once, for all the channels.
+  static HWY_NOINLINE void edge(const DepthwiseArgs& args, size_t x, size_t count) {
+    const WindowRow& row = args.row;
+    const size_t rows = row.windows.y.taps;
+    const size_t left = row.windows.x.source(x, 0);
+    const size_t pixel = row.channels;
+    const float* table[kMaxTableRows][kInputs];
+    for (size_t tap = 0; tap < rows; ++tap) {
+      const Index y = row.windows.y.source(row.y, tap);
+      const size_t width = y >= 0 && y < row.height ? row.width : 0;
+      const float* line = row.image + y * width * pixel;
+      for (size_t j = 0; j < kInputs; ++j)
+        table[tap][j] = left + j < width ? line + (left + j) * pixel : args.zeros;
+    }
+    each_vector<Pixels>(args, x, count, [&](auto& tile, size_t channel, const float* weights) HWY_ATTR {
+      const auto* line = table;
+      do {
+        add_row(tile, weights, [&](size_t j) { return (*line)[j] + channel; });
+        weights += Taps * kLanes;
+      } while (++line != table + rows);
+    });
+  }
+};
+
+template <size_t Taps, size_t Stride>
+void unrolled_row(const DepthwiseArgs& args) {
+  const WindowRow& row = args.row;
+  const auto& [wy, wx] = row.windows;
+  const bool rows_inside = wy.source(row.y, 0) >= 0 && wy.source(row.y, wy.taps - 1) < row.height;
+  // One past the last output whose window ends inside the image.
+  const Index limit = HWY_MIN(row.x_end, (row.width + wx.pad - Index{Taps} + Index{Stride}) / Index{Stride});
+  for (Index x = row.x_begin; x < row.x_end;) {
+    const Index left = row.x_end - x;
+    if (rows_inside && wx.source(x, 0) >= 0 && x + Index{kPixels} <= limit) {
+      const Index end = x + (limit - x) / kPixels * kPixels;
+      Unrolled<kPixels, Taps, Stride>::inside(args, x, end);
+      x = end;
+    } else if (left > Index{kPixels / 2}) {
+      Unrolled<kPixels, Taps, Stride>::edge(args, x, HWY_MIN(left, Index{kPixels}));
+      x += kPixels;
+    } else {
+      Unrolled<kPixels / 2, Taps, Stride>::edge(args, x, left);
+      break;
+    }
   }
 }
 
-template <size_t Taps, size_t Stride>
-void convolve_row(const DepthwiseArgs& args) {
-  const WindowRow& row = args.row;
-  const Window& wx = row.windows.x;
-  const Window& wy = row.windows.y;
-  using P = ptrdiff_t;
-  const Geometry g{P(row.width), P(row.channels), P(wx.taps), P(wx.stride),           P(wx.dilation),
-                   P(wx.pad),    P(row.height),   P(wy.taps), P(wy.source(row.y, 0)), P(wy.dilation)};
+// Any window.
+void general_row(const DepthwiseArgs& args) {
+  const WindowRow row = args.row;
+  const Windows& w = row.windows;
   for (Index x = row.x_begin; x < row.x_end; x += kPixels) {
-    const size_t count = HWY_MIN(Index{kPixels}, row.x_end - x);
-    if (count <= kPixels / 2) {
-      convolve<kPixels / 2, Taps, Stride, true>(args, g, x, count);
-    } else if (count < kPixels || wx.source(x, 0) < 0 ||
-               wx.source(x + kPixels - 1, wx.taps - 1) >= row.width) {
-      convolve<kPixels, Taps, Stride, true>(args, g, x, count);
-    } else {
-      convolve<kPixels, Taps, Stride, false>(args, g, x, count);
-    }
+    const size_t count = HWY_MIN(row.x_end - x, Index{kPixels});
+    each_vector<kPixels>(args, x, count, [&](auto& tile, size_t channel, const float* weights) HWY_ATTR {
+      for (Index i = 0; i < w.y.taps; ++i) {
+        const Index y = w.y.source(row.y, i);
+        const size_t width = y >= 0 && y < row.height ? row.width : 0;
+        const float* line = row.image + y * width * row.channels + channel;
+        for (Index j = 0; j < w.x.taps; ++j, weights += kLanes) {
+          const Floats weight = load(weights);
+          size_t at = w.x.source(x, j);
+          FL_UNROLL for (size_t p = 0; p < kPixels; ++p, at += w.x.stride) {
+            const Floats in = load(at < width ? line + at * static_cast<size_t>(row.channels) : args.zeros);
+            tile.sums[p][0] = madd(in, weight, tile.sums[p][0]);
+          }
+        }
+      }
+    });
   }
 }
 
 }  // namespace
 
 void depthwise(const DepthwiseArgs& args) {
-  const Window& x = args.row.windows.x;
-  if (x.dilation == 1 && x.stride <= 2) {
-    if (x.taps == 3) return x.stride == 1 ? convolve_row<3, 1>(args) : convolve_row<3, 2>(args);
-    if (x.taps == 5) return x.stride == 1 ? convolve_row<5, 1>(args) : convolve_row<5, 2>(args);
+  const auto& [y, x] = args.row.windows;
+  if (x.dilation == 1 && x.stride <= 2 && y.taps <= kMaxTableRows) {
+    if (x.taps == 3) return x.stride == 1 ? unrolled_row<3, 1>(args) : unrolled_row<3, 2>(args);
+    if (x.taps == 5) return x.stride == 1 ? unrolled_row<5, 1>(args) : unrolled_row<5, 2>(args);
+    if (x.taps == 7 && x.stride == 1) return unrolled_row<7, 1>(args);
   }
-  convolve_row<0, 0>(args);
+  general_row(args);
 }
 
 }  // namespace fuselane::FL_ISA

@@ -1,18 +1,7 @@
 // Picks among the kernel tables that the build holds. This file is compiled for the baseline.
 #include "kernels/kernels.h"
 
-#define FL_DECLARE_TABLE(isa)  \
-  namespace isa {              \
-  extern const Kernels kTable; \
-  }
-
 namespace fuselane {
-
-FL_DECLARE_TABLE(baseline)
-#ifdef __x86_64__
-FL_DECLARE_TABLE(avx2)
-FL_DECLARE_TABLE(avx512)
-#endif
 
 std::vector<const Kernels*> supported_kernels() {
   std::vector<const Kernels*> tables;

@@ -6,7 +6,9 @@ namespace fuselane::FL_ISA {
 namespace {
 
 // The tallest tile whose sums, one row of the panel and one broadcast stay in registers.
-constexpr size_t tile_rows(size_t vectors) { return vectors == kPanelVectors ? 6 : 8; }
+constexpr size_t tile_rows(size_t vectors) {
+  return (vectors == kPanelVectors ? 6 : 8) - (kLoadsFirst ? 2 : 0);
+}
 
 template <size_t Rows, size_t Vectors>
 HWY_INLINE void multiply(const GemmArgs& args, size_t first_row) {

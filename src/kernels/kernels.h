@@ -38,6 +38,10 @@ struct Sink {
   float* data;
   const Stage* stages;
   size_t stage_count;
+  // A last clamp, apart from the stages because most layers have just that.
+  bool clamps;
+  float low;
+  float high;
 };
 
 // Rows of A times one packed panel of B. A row is `segment_count` runs of `run` elements, which is how a
@@ -59,6 +63,45 @@ struct GemmArgs {
   size_t channel;
 };
 
+// Winograd's transforms put each point of a tile in a plane of its own, `plane_pitch` apart.
+
+// One input channel's nine taps, for some output channels. Spare lanes become 0.
+struct WinogradFilterArgs {
+  const float* taps;
+  size_t tap_pitch;
+  size_t columns;
+  float* planes;
+  size_t plane_pitch;
+};
+
+// One tile, in all channels. Whole vectors are written. `top` and `left` wrap around below 0.
+struct WinogradInputArgs {
+  const float* image;
+  const float* zeros;  // One pixel of padding.
+  size_t height;
+  size_t width;
+  size_t channels;
+  size_t top;
+  size_t left;
+  float* planes;
+  size_t plane_pitch;
+};
+
+// One tile, cut to `height` and `width`, in `columns` channels from `channel` on.
+struct WinogradOutputArgs {
+  const float* planes;
+  size_t plane_pitch;
+  size_t channel;
+  size_t columns;
+  const float* bias;
+  Sink sink;
+  size_t origin;
+  size_t height;
+  size_t width;
+  size_t row_pitch;
+  size_t pixel_pitch;
+};
+
 // One image under a sliding window, and the run of one output row to compute.
 struct WindowRow {
   const float* image;
@@ -75,6 +118,7 @@ struct DepthwiseArgs {
   WindowRow row;
   const float* weights;  // Every tap for one vector of channels, then for the next.
   const float* bias;
+  const float* zeros;  // One pixel of padding.
   Sink sink;
   size_t origin;  // Of the output row.
 };
@@ -131,9 +175,15 @@ using MapKernel = void (*)(const void* const* operands, void* out, size_t count)
 struct Kernels {
   const char* isa;
   Index lanes;
-  Index panel_vectors;  // The widest panel that `gemm` takes.
+  Index panel_vectors;        // The widest panel that `gemm` takes.
+  const Kernels* half_width;  // Or null.
 
   void (*gemm)(const GemmArgs&);
+  // For tiles of `outputs` by `outputs` pixels: 2 or 4.
+  void (*winograd_filter)(Index outputs, const WinogradFilterArgs&);
+  void (*winograd_input)(Index outputs, const WinogradInputArgs&);
+  // False if a result, before the epilogue, was not finite.
+  bool (*winograd_output)(Index outputs, const WinogradOutputArgs&);
   void (*depthwise)(const DepthwiseArgs&);
   void (*pool)(const PoolArgs&);
   void (*resize)(const ResizeArgs&);
@@ -142,7 +192,23 @@ struct Kernels {
   void (*copy)(const CopyArgs&);
   // Null where the op has no form for that type.
   MapKernel (*map)(MapOp op, bool integer);
+
+  // Half-empty vectors straddle cache lines and need masks, so narrow data gets narrow kernels.
+  const Kernels& for_channels(Index channels) const {
+    return half_width != nullptr && channels <= half_width->lanes ? *half_width : *this;
+  }
 };
+
+// A build defines the baseline, and on x86-64 the other two.
+namespace baseline {
+extern const Kernels kTable;
+}
+namespace avx2 {
+extern const Kernels kTable;
+}
+namespace avx512 {
+extern const Kernels kTable;
+}
 
 // The tables that this machine can run, fastest first.
 std::vector<const Kernels*> supported_kernels();

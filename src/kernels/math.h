@@ -40,12 +40,15 @@ HWY_INLINE Exponential split_exp(Floats x) {
   return {hn::Sub(hn::BitCast(kI, shifted), hn::BitCast(kI, shift)), madd(hn::Mul(r, r), series, r)};
 }
 
+// A result below the least normal float is 0, as in TensorFlow. Subnormals would slow every later op.
 HWY_INLINE Floats exp(Floats x) {
-  const Exponential e = split_exp(at_most(at_least(x, splat(-104.0F)), splat(89.0F)));
-  // In two halves, because 2^exponent alone may not be a normal float.
-  const Ints half = hn::ShiftRight<1>(e.exponent);
-  const Floats scale = power_of_two(half);
-  return hn::Mul(madd(e.fraction, scale, scale), power_of_two(hn::Sub(e.exponent, half)));
+  constexpr float kLeast = -87.33654F;
+  constexpr float kMost = 88.72283F;
+  const Exponential e = split_exp(x);
+  const Ints mantissa = hn::BitCast(kI, hn::Add(e.fraction, splat(1.0F)));
+  const Floats inside = hn::BitCast(kF, hn::Add(mantissa, hn::ShiftLeft<23>(e.exponent)));
+  const Floats above = hn::Add(x, splat(kInfinity));  // Or NaN.
+  return hn::IfThenZeroElse(hn::Lt(x, splat(kLeast)), hn::IfThenElse(hn::Le(x, splat(kMost)), inside, above));
 }
 
 // For x up to 88.

@@ -10,6 +10,7 @@
 #include "kernels/kernels.h"
 
 #define FL_UNROLL _Pragma("GCC unroll 32")
+#define FL_NO_UNROLL _Pragma("GCC unroll 1")
 
 HWY_BEFORE_NAMESPACE();
 namespace fuselane::FL_ISA {
@@ -25,6 +26,13 @@ constexpr size_t kLanes = hn::MaxLanes(kF);
 static_assert(kLanes <= kMaxLanes);
 // WebAssembly has to suit x86 hosts too.
 constexpr bool kManyRegisters = HWY_REGISTERS >= 32 && !HWY_ARCH_WASM;
+// V8 before version 13, which is what runs the plain SIMD build, does all of a block's loads before any of
+// its arithmetic. The operands then need registers too, so its tiles are smaller.
+#if HWY_ARCH_WASM && !defined(__wasm_relaxed_simd__)
+constexpr bool kLoadsFirst = true;
+#else
+constexpr bool kLoadsFirst = false;
+#endif
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 HWY_INLINE Floats splat(float value) { return hn::Set(kF, value); }
@@ -86,6 +94,9 @@ constexpr size_t kPanelVectors = kManyRegisters ? 4 : 2;
 
 // The table's entries.
 void gemm(const GemmArgs& args);
+void winograd_filter(Index outputs, const WinogradFilterArgs& args);
+void winograd_input(Index outputs, const WinogradInputArgs& args);
+bool winograd_output(Index outputs, const WinogradOutputArgs& args);
 void depthwise(const DepthwiseArgs& args);
 void pool(const PoolArgs& args);
 void resize(const ResizeArgs& args);

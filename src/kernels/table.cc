@@ -2,12 +2,19 @@
 
 namespace fuselane::FL_ISA {
 
-extern const Kernels kTable;
 constexpr Kernels kTable{
     .isa = FL_ISA_NAME,
     .lanes = kLanes,
     .panel_vectors = kPanelVectors,
+#if HWY_TARGET == HWY_AVX3
+    .half_width = &avx2::kTable,
+#else
+    .half_width = nullptr,
+#endif
     .gemm = gemm,
+    .winograd_filter = winograd_filter,
+    .winograd_input = winograd_input,
+    .winograd_output = winograd_output,
     .depthwise = depthwise,
     .pool = pool,
     .resize = resize,

@@ -17,6 +17,7 @@ struct Tile {
     origin += channel;
     const Stage* const end = sink.stages + sink.stage_count;
     for (const Stage* stage = sink.stages; stage != end; ++stage) apply(*stage, origin, rows, channel);
+    if (sink.clamps) clamp(splat(sink.low), splat(sink.high));
 
     float* const out = sink.data + origin;
     if (HWY_LIKELY(columns >= Vectors * kLanes)) {

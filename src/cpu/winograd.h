@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cpu/step.h"
+
+namespace fuselane {
+
+// Returns `direct`, or where it is faster a step that computes the same convolution by Winograd's method.
+// That step still runs `direct` on data with a NaN or an infinity, which it would spread across a whole tile.
+StepPtr with_winograd(const Cpu& cpu, const Node& node, const primitive::Conv& conv, StepPtr direct);
+
+}  // namespace fuselane
