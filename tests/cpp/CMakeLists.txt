@@ -19,7 +19,8 @@ set(test_sources
     registry_test.cc
     resize_test.cc
     threads_test.cc
-    weight_cache_test.cc)
+    weight_cache_test.cc
+    winograd_test.cc)
 
 add_executable(
   fuselane_tests EXCLUDE_FROM_ALL

@@ -83,12 +83,11 @@ TEST_P(Depthwise, NanAndInfinityStayInTheirReceptiveField) {
 
 TEST_P(Depthwise, EmptyAndIntegerTensors) {
   check(kOp, operands({0, 4, 4, 3}, {3, 3, 3, 2}));
+  check(kOp, operands({1, 4, 4, 0}, {3, 3, 0, 1}));
   check(kOp, operands({1, 4, 2, 3}, {3, 3, 3, 1}));
   check(kOp, {floats({1, 4, 0, 3}), floats({3, 3, 3, 1}), floats({3})}, {{"pads", 2}});
   check(kOp, {ints({1, 4, 4, 3}, -3, 3), weights({3, 3, 3, 1}, 9)});
 }
-
-TEST_P(Depthwise, NoChannels) { check(kOp, operands({1, 4, 4, 0}, {3, 3, 0, 1})); }
 
 TEST_P(Depthwise, RandomSweep) {
   for (int round = 0; round < 150; ++round) {

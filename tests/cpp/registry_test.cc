@@ -202,7 +202,7 @@ TEST_F(Registry, DestroyingAContextRunsItsHooks) {
 
 TEST_F(Registry, RefusesShapesAndDTypesThatCannotBe) {
   const auto allocate = [&](const Shape& shape, fl_dtype dtype = FL_FLOAT32) {
-    void* data = nullptr;
+    void* data = nullptr;  // NOLINT(misc-const-correctness): the call takes a void**.
     fl_tensor tensor = 0;
     return fl_tensor_allocate(raw(), dtype, {shape.data(), shape.size()}, &data, &tensor);
   };
@@ -219,7 +219,7 @@ TEST_F(Registry, RefusesNullArguments) {
   const fl_tensor tensor = create();
   const float value = 1;
   fl_tensor result = 0;
-  void* data = nullptr;
+  void* data = nullptr;  // NOLINT(misc-const-correctness): the call takes a void**.
   fl_tensor_info info{};
   fl_stats stats{};
   EXPECT_EQ(fl_context_create(nullptr, nullptr), FL_INVALID_ARGUMENT);

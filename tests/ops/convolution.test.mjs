@@ -167,6 +167,31 @@ test('conv2d: deep, tall, wide and hugely dilated', () => {
     checkConv(data, [1, 6, 7, 4], [3, 3, 4, 9], { pad: 'same', dilations });
 });
 
+test('conv2d: 3x3 with enough channels for Winograd', () => {
+  const fields = {
+    batch: between(1, 2),
+    image: pairOf(between(3, 14)),
+    channels: between(16, 37),
+    out: between(16, 70),
+    padding: anyPad,
+  };
+  property(
+    fields,
+    ({ batch, image, channels, out, padding }, data) => {
+      checkConv(data, [batch, ...image, channels], [3, 3, channels, out], padding);
+    },
+    50,
+  );
+  const data = arrays();
+  checkConv(data, [2, 37, 35, 17], [3, 3, 17, 21], SAME);
+  checkConv(data, [1, 11, 12, 40], [3, 3, 40, 197], SAME);
+  for (const special of [NaN, Infinity]) {
+    const x = data.floats([1, 12, 12, 24]);
+    x.values[1967] = special;
+    checkConv(data, x.shape, [3, 3, 24, 19], SAME, x);
+  }
+});
+
 test('conv2d: the public op, on one image and on conv1d', () => {
   const data = arrays();
   check((x, w) => tf.conv2d(x, w, [2, 1], 'same'), [data.floats([5, 6, 3]), data.weights([3, 3, 3, 5], 27)]);

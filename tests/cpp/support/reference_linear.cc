@@ -65,9 +65,8 @@ Array conv2d(const Call& call) {
   const bool depthwise = call.op == "depthwise_conv2d";
   const Index in = x.shape[3];
   const Index out = depthwise ? in * filter.shape[3] : filter.shape[3];
-  const Index groups = depthwise ? in : call.integer("groups", 1);
-  const Index group_in = in / groups;
-  const Index group_out = out / groups;
+  const Index group_in = depthwise ? 1 : filter.shape[2];
+  const Index group_out = depthwise ? filter.shape[3] : out / call.integer("groups", 1);
 
   Array y = Array::filled({x.shape[0], rows.outputs, columns.outputs, out}, 0);
   for_each_link(x.shape[0], rows, columns, [&](const Link& link) {

@@ -1,0 +1,76 @@
+// 3x3 convolutions at stride 1 with enough channels for Winograd. They meet the same tolerance as the rest.
+#include "support/harness.h"
+
+namespace fltest {
+namespace {
+
+class Winograd : public KernelTest {
+ protected:
+  Twin filter(Index in, Index out) { return weights({3, 3, in, out}, 9 * in); }
+  static Attributes same() { return {{"padding", FL_PADDING_SAME}}; }
+};
+FL_ON_EVERY_ISA(Winograd);
+
+using LargeWinograd = Winograd;
+FL_ON_EVERY_ISA_WITH_THREADS(LargeWinograd);
+
+// A transformed filter has 16 or 36 points in place of 9 taps, which shows in its packed size.
+TEST_P(Winograd, IsChosenForAnOrdinaryLayer) {
+  const Twin w = filter(32, 32);
+  check("conv2d", {floats({1, 12, 12, 32}), w}, same());
+  EXPECT_GE(stats().packed_bytes, sizeof(float) * 16 * 32 * 32);
+}
+
+// One filter throughout, so that its packings for each tile size meet in the cache.
+TEST_P(Winograd, EveryTileTail) {
+  const Twin w = filter(32, 33);
+  for (Index height = 3; height <= 9; ++height) {
+    for (const Index width : {6, 7, 8, 13}) check("conv2d", {floats({1, height, width, 32}), w}, same());
+  }
+  check("conv2d", {floats({1, 1, 60, 32}), w}, same());
+  check("conv2d", {floats({7, 4, 4, 32}), w}, same());
+}
+
+TEST_P(Winograd, ChannelTails) {
+  for (const Index in : {16, 19, 33}) {
+    for (const Index out : {16, 17, 31, 65, 131}) {
+      check("conv2d", {floats({1, 8, 11, in}), filter(in, out), floats({out})}, same());
+    }
+  }
+}
+
+TEST_P(Winograd, Padding) {
+  const Twins inputs{floats({2, 9, 10, 24}), filter(24, 19), floats({19})};
+  for (const Shape& pads : std::vector<Shape>{{0}, {2}, {0, 3, 1, 0}, {9, 0, 0, 8}}) {
+    check("conv2d", inputs, {{"pads", pads}});
+  }
+}
+
+TEST_P(Winograd, Epilogues) {
+  const Twins inputs{floats({1, 8, 11, 24}), filter(24, 19)};
+  for (const Shape& bias : {Shape{19}, Shape{1, 8, 11, 19}})
+    check_activations("conv2d", inputs, bias, same());
+}
+
+// A transform mixes a whole tile, and overflows sooner than the plain sum does.
+TEST_P(Winograd, ExtremeValuesStayInTheirReceptiveField) {
+  const Twin w = filter(24, 19);
+  for (const double special : {kNan, kInf, -kInf}) {
+    Array x = *floats({1, 12, 12, 24}).expected;
+    x.values[x.offset({0, 6, 9, 23})] = special;
+    for (const int activation : {FL_LINEAR, FL_RELU6, FL_SIGMOID}) {
+      check("conv2d", {put(x), w, floats({19})}, same() + Attributes{{"activation", activation}});
+    }
+  }
+  check("conv2d", {floats({1, 12, 12, 24}, 1e38, 2e38), floats({3, 3, 24, 19}, 1e-3, 2e-3)}, same());
+  check("conv2d", {floats({1, 14, 14, 24}), with_specials({3, 3, 24, 19})});
+}
+
+TEST_P(LargeWinograd, ManyBlocksWithAResidual) {
+  const Attributes attributes = same() + Attributes{{"activation", FL_ELU}};
+  check("conv2d", {floats({2, 37, 35, 17}), filter(17, 21), floats({2, 37, 35, 21})}, attributes);
+  check("conv2d", {floats({1, 11, 12, 40}), filter(40, 197), floats({1, 11, 12, 197})}, attributes);
+}
+
+}  // namespace
+}  // namespace fltest
