@@ -13,6 +13,20 @@ function withAxis(op: string, shape: number[], axis: number): number[] {
   return [...shape.slice(0, at), 1, ...shape.slice(at)];
 }
 
+function resolveShape(x: tf.TensorInfo, shape: number[]): number[] {
+  try {
+    const size = util.sizeFromShape(x.shape);
+    const resolved = util.inferFromImplicitShape(shape, size);
+    // That check passes over an empty x.
+    util.assert(util.sizeFromShape(resolved) === size, () => 'They must have the same number of elements.');
+    return resolved;
+  } catch (cause) {
+    throw new Error(`reshape: x [${x.shape}] cannot become [${shape}]. ${(cause as Error).message}`, {
+      cause,
+    });
+  }
+}
+
 /** Consecutive slices along an axis. A failure leaves none of them behind. */
 function split(backend: Backend, x: tf.TensorInfo, axis: number, sizes: number[]): tf.TensorInfo[] {
   const start = x.shape.map(() => 0);
@@ -33,10 +47,7 @@ function split(backend: Backend, x: tf.TensorInfo, axis: number, sizes: number[]
 export const MOVEMENT: Kernels = {
   Identity: (backend, { x }) => backend.alias(x, x.shape),
   Reshape(backend, { x }, attrs: tf.ReshapeAttrs) {
-    const size = util.sizeFromShape(x.shape);
-    const shape = util.inferFromImplicitShape(attrs.shape, size);
-    if (util.sizeFromShape(shape) !== size)
-      throw new Error(`reshape: x [${x.shape}] does not have the size of [${shape}]`);
+    const shape = resolveShape(x, attrs.shape);
     backend.reshaped[0] = backend.reshaped[1];
     backend.reshaped[1] = x;
     return backend.alias(x, shape);

@@ -50,7 +50,7 @@ enum class Typing : uint8_t {
   X(Reciprocal, "reciprocal", 1, kFloat)                 \
   X(Relu, "relu", 1, kNumber)                            \
   X(Relu6, "relu6", 1, kNumber)                          \
-  X(Round, "round", 1, kFloat)                           \
+  X(Round, "round", 1, kNumber)                          \
   X(Rsqrt, "rsqrt", 1, kFloat)                           \
   X(Select, "select", 3, kInternal)                      \
   X(Sigmoid, "sigmoid", 1, kFloat)                       \

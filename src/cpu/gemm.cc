@@ -17,6 +17,9 @@ void multiply_panels(const Panels& panels, const GemmBlock& block, GemmArgs& arg
     args.columns = std::min(width, panels.columns() - first);
     args.bias = depth_done == 0 && block.bias != nullptr ? block.bias + args.channel : kZeros.data();
     args.panel = block.packed + first * panels.depth() + depth_done * width;
+    args.upcoming = panel + 1 == end && block.upcoming != nullptr
+                        ? reinterpret_cast<uintptr_t>(block.upcoming)
+                        : reinterpret_cast<uintptr_t>(args.panel) + width * panels.depth() * sizeof(float);
     panels.kernels().gemm(args);
   }
 }

@@ -66,6 +66,8 @@ struct GemmBlock {
   Index first_channel;
   // Only a block whose results are one unbroken run can take the epilogue's tail while it is in the cache.
   bool run_tail = false;
+  // The weights that the caller will use next, if they do not follow these in memory.
+  const float* upcoming = nullptr;
 };
 
 void multiply(const Panels& panels, const GemmBlock& block, const Epilogue& epilogue);

@@ -1,6 +1,4 @@
 // The ops that slide a window over each channel alone: depthwise convolution and pooling.
-#include <bit>
-
 #include "cpu/epilogue.h"
 #include "cpu/matrix_copy.h"
 #include "cpu/packed_weights.h"
@@ -87,10 +85,11 @@ StepPtr make_step(const Cpu& cpu, const Node& node, const primitive::Depthwise& 
 }
 
 StepPtr make_step(const Cpu& /*cpu*/, const Node& node, const primitive::Pool& pool) {
-  const auto floor = std::bit_cast<float>(static_cast<uint32_t>(pool.floor_bits));
-  return step_from([sweep = Sweep(node, pool.windows), op = pool.op, floor](Cpu& cpu, const Frame& frame) {
+  const bool integer = node.dtype != DType::kFloat32;
+  return step_from([sweep = Sweep(node, pool.windows), pool, integer](Cpu& cpu, const Frame& frame) {
     sweep.run(cpu, frame, [&](const WindowRow& row, size_t origin) {
-      cpu.kernels.for_channels(row.channels).pool({row, op, floor, frame.floats() + origin});
+      cpu.kernels.for_channels(row.channels)
+          .pool({row, pool.op, integer, static_cast<uint32_t>(pool.floor_bits), frame.words() + origin});
     });
   });
 }

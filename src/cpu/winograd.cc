@@ -146,6 +146,7 @@ class WinogradStep final : public Step {
   void multiply_points(const Kernels& kernels, const Block& block, Index part, const float* weights) const {
     const Epilogue none(kernels, {},
                         {.inputs = {}, .out = block.products, .scratch = nullptr, .scratch_pitch = 0});
+    const Index first = panels_.columns_of(part, parts_).first;
     for (Index point = 0; point < tiling_.points; ++point) {
       multiply(panels_,
                {.a = block.inputs + point * plane(input_row_),
@@ -157,7 +158,8 @@ class WinogradStep final : public Step {
                 .parts = parts_,
                 .origin = point * plane(product_row_),
                 .sink_rows = product_rows_.data(),
-                .first_channel = -panels_.columns_of(part, parts_).first},
+                .first_channel = -first,
+                .upcoming = weights + (point + 1) % tiling_.points * panels_.packed_size() + first * in_[3]},
                none);
     }
   }

@@ -1,3 +1,6 @@
+#include <bit>
+#include <cmath>
+
 #include "graph/passes.h"
 
 namespace fuselane {
@@ -15,7 +18,9 @@ Windows* absorb(Node& node, const primitive::Pad& pad) {
       pool->windows.x.reaches_padding(node.shape[2], padded[2])) {
     return nullptr;
   }
-  pool->floor_bits = pad.value_bits;
+  const bool is_nan = node.dtype == DType::kFloat32 &&
+                      std::isnan(std::bit_cast<float>(static_cast<uint32_t>(pad.value_bits)));
+  if (!is_nan) pool->floor_bits = pad.value_bits;
   return &pool->windows;
 }
 

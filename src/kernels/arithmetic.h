@@ -11,18 +11,27 @@ HWY_INLINE V constant(V /*like*/, int value) {
   return hn::Set(hn::DFromV<V>(), static_cast<hn::TFromV<V>>(value));
 }
 
-// 1 where the mask is set, and 0 elsewhere.
+template <class V, class Mask>
+HWY_INLINE V one_where(V like, Mask mask) {
+  return hn::IfThenElseZero(hn::RebindMask(hn::DFromV<V>(), mask), constant(like, 1));
+}
+
 template <class Mask>
 HWY_INLINE Ints truth(Mask mask) {
-  return hn::IfThenElseZero(hn::RebindMask(kI, mask), splat(1));
+  return one_where(splat(0), mask);
 }
+
+// SSE2 has no rounding instruction, and Highway's stand-ins lose the sign of a zero.
+HWY_INLINE Floats below(Floats x) { return hn::CopySign(hn::Floor(x), x); }
+HWY_INLINE Floats nearest(Floats x) { return hn::CopySign(hn::Round(x), x); }
+HWY_INLINE Ints nearest(Ints x) { return x; }
 
 template <class V>
 HWY_INLINE V keep_nan(V x, V otherwise) {
   return hn::IfThenElse(hn::Eq(x, x), otherwise, x);
 }
 
-HWY_INLINE Floats floor_div(Floats a, Floats b) { return hn::Floor(hn::Div(a, b)); }
+HWY_INLINE Floats floor_div(Floats a, Floats b) { return below(hn::Div(a, b)); }
 
 HWY_INLINE Ints floor_div(Ints a, Ints b) {
   // A lane that would trap, on 0 or on the least integer over -1, is divided by 1 and then replaced.
@@ -64,8 +73,11 @@ FL_ANY(Minimum, (V a, V b), minimum(a, b));
 FL_ANY(Clamp, (V x, V low, V high), minimum(maximum(x, low), high));
 FL_ANY(Relu, (V x), at_least(x, constant(x, 0)));
 FL_ANY(Relu6, (V x), at_most(Relu::of(x), constant(x, 6)));
-FL_ANY(Step, (V x, V below), keep_nan(x, hn::IfThenElse(hn::Gt(x, constant(x, 0)), constant(x, 1), below)));
-FL_ANY(Sign, (V x), Step::of(x, hn::IfThenElseZero(hn::Lt(x, constant(x, 0)), constant(x, -1))));
+FL_ANY(Step, (V x, V rest), keep_nan(x, hn::IfThenElse(hn::Gt(x, constant(x, 0)), constant(x, 1), rest)));
+// TensorFlow.js defines the sign of NaN as 0.
+FL_ANY(Sign, (V x),
+       hn::Sub(one_where(x, hn::Gt(x, constant(x, 0))), one_where(x, hn::Lt(x, constant(x, 0)))));
+FL_ANY(Round, (V x), nearest(x));
 
 FL_ONE(Div, (Floats a, Floats b), hn::Div(a, b));
 FL_ONE(Prelu, (Floats x, Floats slope), sloped(x, slope));
@@ -74,9 +86,8 @@ FL_ONE(Sqrt, (Floats x), hn::Sqrt(x));
 FL_ONE(Rsqrt, (Floats x), Reciprocal::of(hn::Sqrt(x)));
 FL_ONE(NormScale, (Floats scale, Floats variance, Floats epsilon),
        hn::Div(scale, hn::Sqrt(hn::Add(variance, epsilon))));
-FL_ONE(Floor, (Floats x), hn::Floor(x));
-FL_ONE(Ceil, (Floats x), hn::Ceil(x));
-FL_ONE(Round, (Floats x), hn::Round(x));
+FL_ONE(Floor, (Floats x), below(x));
+FL_ONE(Ceil, (Floats x), hn::Neg(below(hn::Neg(x))));
 FL_ONE(Exp, (Floats x), math::exp(x));
 FL_ONE(Expm1, (Floats x), math::expm1(x));
 FL_ONE(Log, (Floats x), math::log(x));

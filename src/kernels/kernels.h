@@ -55,6 +55,7 @@ struct GemmArgs {
   size_t run;
   const float* bias;
   const float* panel;  // [depth][columns, rounded up to whole vectors]
+  uintptr_t upcoming;  // The panel of the next call, to be fetched into the cache meanwhile.
   size_t columns;
   // Row i goes to the sink at origin + sink_rows[i] + channel.
   Sink sink;
@@ -126,8 +127,9 @@ struct DepthwiseArgs {
 struct PoolArgs {
   WindowRow row;
   PoolOp op;
-  float floor;
-  float* out;  // The output row.
+  bool integer;  // Only for a maximum.
+  uint32_t floor_bits;
+  void* out;  // The output row.
 };
 
 // The two neighbours that a bilinear sample lies between, as offsets, and the second one's weight.

@@ -22,6 +22,11 @@ HWY_INLINE Floats polynomial(Floats x, float first, Rest... rest) {
   }
 }
 
+// For a function that is x near 0, where the sums would turn -0 into 0.
+HWY_INLINE Floats keep_zero(Floats x, Floats result) {
+  return hn::IfThenElse(hn::Eq(x, hn::Zero(kF)), x, result);
+}
+
 HWY_INLINE Floats power_of_two(Ints n) { return hn::BitCast(kF, hn::ShiftLeft<23>(hn::Add(n, splat(127)))); }
 
 // e^x = 2^exponent * (1 + fraction)
@@ -58,7 +63,9 @@ HWY_INLINE Floats expm1_small(Floats x) {
   return madd(e.fraction, scale, hn::Sub(scale, splat(1.0F)));
 }
 
-HWY_INLINE Floats expm1(Floats x) { return hn::IfThenElse(hn::Gt(x, splat(20.0F)), exp(x), expm1_small(x)); }
+HWY_INLINE Floats expm1(Floats x) {
+  return keep_zero(x, hn::IfThenElse(hn::Gt(x, splat(20.0F)), exp(x), expm1_small(x)));
+}
 
 HWY_INLINE Floats log(Floats x) {
   const auto subnormal = hn::Lt(x, splat(std::numeric_limits<float>::min()));
@@ -83,7 +90,7 @@ HWY_INLINE Floats log1p(Floats x) {
   const Floats u = hn::Add(x, splat(1.0F));
   // What the sum rounded away, to first order. It is NaN just where the logarithm is not finite.
   const Floats lost = hn::Div(hn::Sub(x, hn::Sub(u, splat(1.0F))), u);
-  return hn::Add(log(u), hn::IfThenZeroElse(hn::IsNaN(lost), lost));
+  return keep_zero(x, hn::Add(log(u), hn::IfThenZeroElse(hn::IsNaN(lost), lost)));
 }
 
 HWY_INLINE Floats sigmoid(Floats x) {

@@ -1,4 +1,6 @@
-// Maximum and average pooling, vectorised over channels.
+// Maximum and average pooling, vectorised over channels. As in TensorFlow.js, a maximum passes over NaN.
+#include <bit>
+
 #include "kernels/simd.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -19,7 +21,7 @@ HWY_INLINE Taps taps_inside(const Window& window, Index output, Index size) {
   return last > first ? Taps{size_t(window.source(output, first)), size_t(last - first)} : Taps{0, 0};
 }
 
-template <PoolOp op>
+template <PoolOp op, class T>
 void pool_row(const PoolArgs& args) {
   const WindowRow row = args.row;
   const size_t channels = row.channels;
@@ -27,26 +29,28 @@ void pool_row(const PoolArgs& args) {
   const size_t x_step = row.windows.x.dilation * channels;
   const size_t y_step = row.windows.y.dilation * pitch;
   const size_t full = row.windows.y.taps * row.windows.x.taps;
+  const auto floor = std::bit_cast<T>(args.floor_bits);
   const Taps ys = taps_inside(row.windows.y, row.y, row.height);
 
   for (Index x = row.x_begin; x < row.x_end; ++x) {
     const Taps xs = taps_inside(row.windows.x, x, row.width);
     const size_t taps = ys.count * xs.count;
-    const Floats start = splat(op == PoolOp::kAverage ? 0.0F : taps < full ? args.floor : -kInfinity);
-    const float* corner = row.image + ys.first_source * pitch + xs.first_source * channels;
-    float* out = args.out + x * channels;
+    const Vector<T> start = splat(op == PoolOp::kAverage ? T{0} : taps < full ? floor : kLowest<T>);
+    const T* corner =
+        reinterpret_cast<const T*>(row.image) + ys.first_source * pitch + xs.first_source * channels;
+    T* out = static_cast<T*>(args.out) + x * channels;
     for (size_t channel = 0; channel < channels; channel += kLanes) {
-      Floats result = start;
+      Vector<T> result = start;
       for (size_t i = 0; i < ys.count; ++i) {
-        const float* line = corner + i * y_step + channel;
-        Floats part = start;
+        const T* line = corner + i * y_step + channel;
+        Vector<T> part = start;
         for (size_t j = 0; j < xs.count; ++j) {
-          const Floats in = load(line + j * x_step);
-          part = op == PoolOp::kMax ? maximum(part, in) : hn::Add(part, in);
+          const Vector<T> in = load(line + j * x_step);
+          part = op == PoolOp::kMax ? at_least(part, in) : hn::Add(part, in);
         }
-        result = op == PoolOp::kMax ? maximum(result, part) : hn::Add(result, part);
+        result = op == PoolOp::kMax ? at_least(result, part) : hn::Add(result, part);
       }
-      if (op == PoolOp::kAverage) result = hn::Div(result, splat(static_cast<float>(taps)));
+      if constexpr (op == PoolOp::kAverage) result = hn::Div(result, splat(static_cast<float>(taps)));
       store(result, out + channel, channels - channel);
     }
   }
@@ -55,7 +59,8 @@ void pool_row(const PoolArgs& args) {
 }  // namespace
 
 void pool(const PoolArgs& args) {
-  args.op == PoolOp::kMax ? pool_row<PoolOp::kMax>(args) : pool_row<PoolOp::kAverage>(args);
+  if (args.op == PoolOp::kAverage) return pool_row<PoolOp::kAverage, float>(args);
+  args.integer ? pool_row<PoolOp::kMax, int32_t>(args) : pool_row<PoolOp::kMax, float>(args);
 }
 
 }  // namespace fuselane::FL_ISA

@@ -5,14 +5,6 @@ HWY_BEFORE_NAMESPACE();
 namespace fuselane::FL_ISA {
 namespace {
 
-template <class T>
-using Vector = hn::Vec<hn::ScalableTag<T>>;
-
-template <class T>
-constexpr T kLowest = std::is_same_v<T, float> ? T(-kInfinity) : std::numeric_limits<T>::lowest();
-template <class T>
-constexpr T kHighest = std::is_same_v<T, float> ? T(kInfinity) : std::numeric_limits<T>::max();
-
 constexpr size_t kStrip = 4;
 
 // Folds n rows of `Vectors` vectors, for n of 1 or more. Halving long runs keeps a sum's rounding error
@@ -81,31 +73,42 @@ void fold_all(const ReduceArgs args, T identity) {
   }
 }
 
-// The best value that each lane has seen, and where. A tie or a NaN never replaces it.
+// The best value that each lane has seen, and where it first was. A NaN is never taken.
 template <bool kMax, class T>
 struct Best {
   static constexpr T kWorst = kMax ? kLowest<T> : kHighest<T>;
   Vector<T> value;
   Ints index;
 
-  HWY_INLINE void offer(Vector<T> x, Ints at) {
-    const auto better = kMax ? hn::Gt(x, value) : hn::Lt(x, value);
-    value = hn::IfThenElse(better, x, value);
-    index = hn::IfThenElse(hn::RebindMask(kI, better), at, index);
+  static HWY_INLINE Best none() { return {splat(kWorst), splat(INT32_MAX)}; }
+
+  // Candidates come last to first, so that the first of equals stays, even if it is the worst there is.
+  template <class Mask>
+  HWY_INLINE void offer(Vector<T> x, Ints at, Mask inside) {
+    const auto wins = hn::And(inside, kMax ? hn::Ge(x, value) : hn::Le(x, value));
+    value = hn::IfThenElse(wins, x, value);
+    index = hn::IfThenElse(hn::RebindMask(kI, wins), at, index);
   }
+  HWY_INLINE void offer(Vector<T> x, Ints at) { offer(x, at, hn::FirstN(hn::ScalableTag<T>(), kLanes)); }
+
+  // 0 where every candidate was NaN.
+  static HWY_INLINE Ints found(Ints at) { return hn::IfThenZeroElse(hn::Eq(at, splat(INT32_MAX)), at); }
 
   static HWY_INLINE int32_t in_row(const T* in, size_t n) {
     const hn::ScalableTag<T> d;
-    Best best{splat(kWorst), splat(0)};
-    Ints lanes = hn::Iota(kI, 0);
-    size_t at = 0;
-    for (; at + kLanes <= n; at += kLanes, lanes = hn::Add(lanes, splat(int32_t{kLanes}))) {
+    Best best = none();
+    size_t at = (n - 1) / kLanes * kLanes;
+    Ints lanes = hn::Iota(kI, static_cast<int32_t>(at));
+    best.offer(load(in + at), lanes, hn::FirstN(d, n - at));
+    while (at > 0) {
+      at -= kLanes;
+      lanes = hn::Sub(lanes, splat(int32_t{kLanes}));
       best.offer(load(in + at), lanes);
     }
-    if (at < n) best.offer(hn::IfThenElse(hn::FirstN(d, n - at), load(in + at), splat(kWorst)), lanes);
     const auto wins =
         hn::Eq(best.value, kMax ? hn::MaxOfLanes(d, best.value) : hn::MinOfLanes(d, best.value));
-    return hn::ReduceMin(kI, hn::IfThenElse(hn::RebindMask(kI, wins), best.index, splat(INT32_MAX)));
+    return hn::GetLane(
+        found(hn::MinOfLanes(kI, hn::IfThenElse(hn::RebindMask(kI, wins), best.index, splat(INT32_MAX)))));
   }
 };
 
@@ -120,10 +123,11 @@ void find_all(const ReduceArgs args) {
       continue;
     }
     for (size_t at = 0; at < args.columns; at += kLanes) {
-      Search best{splat(Search::kWorst), splat(0)};
-      for (size_t row = 0; row < args.n; ++row)
-        best.offer(load(in + row * args.stride + at), splat(int32_t(row)));
-      store(best.index, out + at, args.columns - at);
+      Search best = Search::none();
+      for (size_t row = args.n; row-- > 0;) {
+        best.offer(load(in + row * args.stride + at), splat(static_cast<int32_t>(row)));
+      }
+      store(Search::found(best.index), out + at, args.columns - at);
     }
   }
 }

@@ -35,6 +35,14 @@ constexpr bool kLoadsFirst = false;
 #endif
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
+template <class T>
+using Vector = hn::Vec<hn::ScalableTag<T>>;
+
+template <class T>
+constexpr T kLowest = std::is_same_v<T, float> ? T(-kInfinity) : std::numeric_limits<T>::lowest();
+template <class T>
+constexpr T kHighest = std::is_same_v<T, float> ? T(kInfinity) : std::numeric_limits<T>::max();
+
 HWY_INLINE Floats splat(float value) { return hn::Set(kF, value); }
 HWY_INLINE Ints splat(int32_t value) { return hn::Set(kI, value); }
 

@@ -10,7 +10,9 @@ namespace {
 
 Result<Operand> pool(Call& call, PoolOp op) {
   Graph& graph = call.graph;
-  FL_ASSIGN(const Image image, Image::of(call));
+  const DType dtype =
+      op == PoolOp::kMax ? build::widest(call.inputs[0].dtype(), DType::kInt32) : DType::kFloat32;
+  FL_ASSIGN(const Image image, Image::of(call, dtype));
   const Operand& x = image.pixels;
   FL_ASSIGN(const Dims taps, call.tuple("window", 2, 1));
   FL_ASSIGN(const Sliding sliding, slide(call, taps, x.shape.range(1, 3)));
@@ -22,16 +24,14 @@ Result<Operand> pool(Call& call, PoolOp op) {
   const bool global = sliding.size == Dims{1, 1} && taps == x.shape.range(1, 3) &&
                       !wy.reaches_padding(1, taps[0]) && !wx.reaches_padding(1, taps[1]);
   Operand y;
-  if (global) {
-    const primitive::Reduce reduce{op == PoolOp::kMax ? ReduceOp::kMax : ReduceOp::kSum};
-    FL_ASSIGN(y, graph.record(reduce, {x.as({shape[0], taps.count(), shape[3]})}, shape, DType::kFloat32));
-    if (op == PoolOp::kAverage) {
-      FL_ASSIGN(const Operand count, build::scalar(graph, static_cast<double>(taps.count())));
-      FL_ASSIGN(y, build::map(graph, MapOp::kDiv, {y, count}));
-    }
+  if (global && op == PoolOp::kAverage) {
+    const Operand pixels = x.as({shape[0], taps.count(), shape[3]});
+    FL_ASSIGN(y, graph.record(primitive::Reduce{ReduceOp::kSum}, {pixels}, shape, DType::kFloat32));
+    FL_ASSIGN(const Operand count, build::scalar(graph, static_cast<double>(taps.count())));
+    FL_ASSIGN(y, build::map(graph, MapOp::kDiv, {y, count}));
   } else {
-    const Index floor = build::bits_of(-std::numeric_limits<double>::infinity(), DType::kFloat32);
-    FL_ASSIGN(y, graph.record(primitive::Pool{sliding.windows, op, floor}, {x}, shape, DType::kFloat32));
+    const Index floor = build::bits_of(-std::numeric_limits<double>::infinity(), dtype);
+    FL_ASSIGN(y, graph.record(primitive::Pool{sliding.windows, op, floor}, {x}, shape, dtype));
   }
   return image.restore(graph, y);
 }

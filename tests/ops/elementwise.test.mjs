@@ -75,7 +75,7 @@ function roundHalfToEven(x) {
 const MATHS = {
   abs: [Math.abs, 0],
   neg: [(x) => -x, 0],
-  sign: [Math.sign, 0],
+  sign: [(x) => Math.sign(x) || 0, 0],
   relu: [(x) => Math.max(x, 0), 0],
   relu6: [(x) => Math.min(Math.max(x, 0), 6), 0],
   floor: [Math.floor, 0],
@@ -201,7 +201,7 @@ test('int32 arithmetic is exact, and wraps', () => {
     const values = INTEGERS.flatMap((a) => INTEGERS.map((b) => exact(a, b)));
     check(ops[name], pairs(INTEGERS, 'int32'), { expected: array([count, count], values, 'int32') });
   }
-  for (const name of ['abs', 'neg', 'sign', 'relu', 'relu6', 'square']) {
+  for (const name of ['abs', 'neg', 'sign', 'round', 'relu', 'relu6', 'square']) {
     const exact = name === 'square' ? (a) => Math.imul(a, a) : MATHS[name][0];
     check(ops[name], [array([count], INTEGERS, 'int32')], {
       expected: array(

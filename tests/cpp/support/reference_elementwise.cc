@@ -68,6 +68,7 @@ Integer integer_function(const std::string& op) {
       {"neg", [](Index a, Index /*b*/) { return -a; }},
       {"square", [](Index a, Index /*b*/) { return a * a; }},
       {"sign", [](Index a, Index /*b*/) { return std::clamp<Index>(a, -1, 1); }},
+      {"round", [](Index a, Index /*b*/) { return a; }},
       {"relu", [](Index a, Index /*b*/) { return std::max<Index>(a, 0); }},
       {"relu6", [](Index a, Index /*b*/) { return std::clamp<Index>(a, 0, 6); }},
   };
@@ -132,7 +133,7 @@ Unary unary_function(const std::string& op) {
       {"abs", [](double x) { return std::abs(x); }},
       {"neg", [](double x) { return -x; }},
       {"square", [](double x) { return x * x; }},
-      {"sign", [](double x) { return x == 0 || std::isnan(x) ? x : std::copysign(1.0, x); }},
+      {"sign", [](double x) { return x == 0 || std::isnan(x) ? 0 : std::copysign(1.0, x); }},
       {"relu", [](double x) { return maximum(x, 0); }},
       {"relu6", [](double x) { return minimum(maximum(x, 0), 6); }},
       {"reciprocal", [](double x) { return 1 / x; }},

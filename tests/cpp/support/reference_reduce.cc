@@ -166,10 +166,12 @@ Array pool(const Call& call) {
       if (row < 0 || column < 0) continue;
       seen.push_back(x.values[((p[0] * rows.size + row) * columns.size + column) * x.shape[3] + p[3]]);
     }
-    return average ? mean(seen) : largest(seen, -kInf);
+    if (average) return mean(seen);
+    std::erase_if(seen, [](double value) { return std::isnan(value); });  // As in TensorFlow.
+    return largest(seen, x.dtype == FL_INT32 ? INT32_MIN : -kInf);
   };
   return from_nhwc(call,
-                   generate({x.shape[0], rows.outputs, columns.outputs, x.shape[3]}, FL_FLOAT32, window));
+                   generate({x.shape[0], rows.outputs, columns.outputs, x.shape[3]}, average ? FL_FLOAT32 : x.dtype, window));
 }
 
 Array resize(const Call& call) {
