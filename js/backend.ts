@@ -95,8 +95,7 @@ export class FuselaneBackend extends KernelBackend {
   override readSync(dataId: DataId): Values {
     const { dtype, size, handle, values } = this.get(dataId);
     if (values) return values.slice();
-    const words = dtype === 'float32' ? new Float32Array(size) : new Int32Array(size);
-    this.engine.read(handle, words);
+    const words = this.engine.read(handle, dtype as EngineDType, size);
     return dtype === 'bool' ? new Uint8Array(words) : words;
   }
 

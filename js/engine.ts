@@ -110,15 +110,14 @@ export class Engine {
     return this.send([Command.Allocate, DTYPES.indexOf(dtype), shape.length, ...shape], values)[0];
   }
 
-  /** Runs the work that the tensor depends on, and copies it to `target`. */
-  read(handle: number, target: Words): void {
-    this.send([Command.Read, handle], undefined, target);
+  /** Runs the work that the tensor depends on, and returns a copy of its `size` elements. */
+  read(handle: number, dtype: EngineDType, size: number): Words {
+    this.post(Command.Read, handle);
+    return this.host.read(dtype === 'float32' ? Float32Array : Int32Array, size);
   }
 
   dispose(handle: number): void {
-    const mailbox = this.host.mailbox(2);
-    mailbox[0] = Command.Dispose;
-    mailbox[1] = handle;
+    this.post(Command.Dispose, handle);
     this.host.execute();
   }
 
@@ -141,9 +140,15 @@ export class Engine {
     return { isa: String.fromCharCode(...takeList(reply, COUNTERS.length)), ...counters } as Stats;
   }
 
-  private send(command: number[], source?: Words, target?: Words): Float64Array {
+  private post(command: Command, handle: number): void {
+    const mailbox = this.host.mailbox(2);
+    mailbox[0] = command;
+    mailbox[1] = handle;
+  }
+
+  private send(command: number[], source?: Words): Float64Array {
     this.host.mailbox(command.length).set(command);
-    this.host.execute(source, target);
+    this.host.execute(source);
     return this.host.mailbox(0);
   }
 

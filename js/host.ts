@@ -1,5 +1,6 @@
 /** Tensor data as the engine holds it. A bool is an int32. */
 export type Words = Float32Array | Int32Array;
+export type WordsType = Float32ArrayConstructor | Int32ArrayConstructor;
 
 export type EngineKind = 'native' | 'wasm';
 
@@ -8,8 +9,10 @@ export interface Host {
   readonly kind: EngineKind;
   /** The mailbox, with at least `size` slots. Ask again after each command: memory may have moved. */
   mailbox(size: number): Float64Array;
-  /** Runs the mailbox's command. A new tensor is filled from `source`, and a read one copied to `target`. */
-  execute(source?: Words, target?: Words): void;
+  /** Runs the mailbox's command. A new tensor is filled from `source`. */
+  execute(source?: Words): void;
+  /** Runs the mailbox's command, a read, and returns a copy of the tensor. */
+  read(Type: WordsType, length: number): Words;
   /** Called before the session closes. */
   stopThreads?(): void;
 }

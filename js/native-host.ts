@@ -1,6 +1,6 @@
 /** The Node addon as a host. */
 import { createRequire } from 'node:module';
-import { type Host, MAILBOX_SLOTS, type Words } from './host';
+import { type Host, MAILBOX_SLOTS, type Words, type WordsType } from './host';
 
 interface Addon {
   open(): (mailbox: Float64Array, source?: Words, target?: Words) => void;
@@ -27,7 +27,15 @@ export class NativeHost implements Host {
     return this.slots;
   }
 
-  execute(source?: Words, target?: Words): void {
-    this.run(this.slots, source, target);
+  execute(source?: Words): void {
+    this.run(this.slots, source);
+  }
+
+  read(Type: WordsType, length: number): Words {
+    // Zeroing a large array would take as long as filling it. It leaves here only once it is overwritten.
+    const bytes = length * Type.BYTES_PER_ELEMENT;
+    const target = bytes > 4096 ? new Type(Buffer.allocUnsafeSlow(bytes).buffer) : new Type(length);
+    this.run(this.slots, undefined, target);
+    return target;
   }
 }

@@ -1,5 +1,5 @@
 /** The WebAssembly module as a host. */
-import { type Host, MAILBOX_SLOTS, type Words } from './host';
+import { type Host, MAILBOX_SLOTS, type Words, type WordsType } from './host';
 import type { Exports, WorkerJob } from './wasm-module';
 
 const WORKER_STACK_BYTES = 128 << 10;
@@ -56,17 +56,21 @@ export class WasmHost implements Host {
     return this.slots;
   }
 
-  execute(source?: Words, target?: Words): void {
+  execute(source?: Words): void {
     const error = this.exports.execute(this.session, this.slotsAddress, this.slotCount);
     if (error !== 0) throw new Error(this.text(error));
-    if (source) this.dataLike(source).set(source);
-    if (target) target.set(this.dataLike(target));
+    if (source)
+      this.data(source instanceof Float32Array ? Float32Array : Int32Array, source.length).set(source);
+  }
+
+  read(Type: WordsType, length: number): Words {
+    this.execute();
+    return this.data(Type, length).slice();
   }
 
   // Addresses past 2 GiB arrive negative, hence each `>>> 0`.
-  private dataLike(words: Words): Words {
-    const View = words instanceof Float32Array ? Float32Array : Int32Array;
-    return new View(this.memory.buffer, this.exports.data(this.session) >>> 0, words.length);
+  private data(Type: WordsType, length: number): Words {
+    return new Type(this.memory.buffer, this.exports.data(this.session) >>> 0, length);
   }
 
   private text(address: number): string {

@@ -24,7 +24,7 @@ class ConvStep final : public Step {
       : epilogue_(node.epilogue), count_(node.shape.count()), gemm_(cpu, geometry_of(node, conv)) {
     const Panels& panels = gemm_.panels();
     const Index channels = node.shape[3];
-    packing_ = {{Packing::kConv, conv.groups, panels.depth(), channels},
+    packing_ = {{Packing::kConv, conv.groups, panels.depth(), channels, panels.lanes()},
                 conv.groups * panels.packed_size(),
                 channels,
                 conv.groups * panels.count(),

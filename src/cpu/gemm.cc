@@ -20,16 +20,24 @@ void multiply_panels(const Panels& panels, const GemmBlock& block, GemmArgs& arg
     args.upcoming = panel + 1 == end && block.upcoming != nullptr
                         ? reinterpret_cast<uintptr_t>(block.upcoming)
                         : reinterpret_cast<uintptr_t>(args.panel) + width * panels.depth() * sizeof(float);
-    panels.kernels().gemm(args);
+    panels.multiply(args);
   }
 }
 
 }  // namespace
 
-Panels::Panels(const Kernels& kernels, Index depth, Index columns)
-    : kernels_(&kernels.for_channels(columns)), depth_(depth), columns_(columns), lanes_(kernels_->lanes) {
-  const Index vectors = ceil_div(columns, lanes_);
-  count_ = ceil_div(vectors, kernels_->panel_vectors);
+Panels::Panels(const Kernels& widest, const GemmSize& size) : depth_(size.depth), columns_(size.columns) {
+  const Kernels& kernels = widest.for_channels(columns_);
+  // Vector operations for a row of A: a dot product for each column and the sum of its lanes, against
+  // one for each step of the depth.
+  constexpr Index kLaneSum = 8;
+  const Index dot = depth_ == 0 ? kLaneSum : depth_ / size.run * ceil_div(size.run, kernels.lanes) + kLaneSum;
+  const bool by_column = 3 * columns_ * dot < 2 * depth_;
+  kernel_ = by_column ? kernels.gemm_column : size.rows == 1 ? kernels.gemm_row : kernels.gemm;
+  lanes_ = by_column ? 1 : kernels.lanes;
+
+  const Index vectors = ceil_div(columns_, lanes_);
+  count_ = ceil_div(vectors, by_column ? 1 : kernels.panel_vectors);
   vectors_ = vectors / count_;
   wider_ = vectors % count_;
 }

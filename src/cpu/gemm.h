@@ -10,12 +10,21 @@ constexpr Index kRowUnit = 24;
 // The segments of a plain matrix.
 inline constexpr std::array<size_t, 1> kWholeRow{0};
 
-// The columns of B, cut into panels whose widths differ by a vector at most.
+struct GemmSize {
+  Index rows;
+  Index depth;
+  Index columns;
+  Index run;  // How much of a row of A is sure to lie together.
+};
+
+// The columns of B, cut into panels whose widths differ by a vector at most, and the kernel that suits them.
 class Panels {
  public:
-  Panels(const Kernels& kernels, Index depth, Index columns);
+  Panels(const Kernels& kernels, const GemmSize& size);
 
-  const Kernels& kernels() const { return *kernels_; }
+  void multiply(const GemmArgs& args) const { kernel_(args); }
+  // What panels are rounded up to. With the depth and the columns, it decides the packed layout.
+  Index lanes() const { return lanes_; }
   Index depth() const { return depth_; }
   Index columns() const { return columns_; }
   Index count() const { return count_; }
@@ -39,7 +48,7 @@ class Panels {
   void pack(const Kernels& kernels, Index panel, const Source& source, float* packed) const;
 
  private:
-  const Kernels* kernels_;
+  void (*kernel_)(const GemmArgs&);
   Index depth_, columns_, lanes_;
   Index count_, vectors_, wider_;
 };

@@ -5,18 +5,23 @@
 namespace fuselane {
 namespace {
 
+Shape batch_of(const Shape& shape) { return shape.range(0, shape.rank() - 2); }
+
+// One B for the whole batch makes it one tall product.
+GemmSize size_of(const Node& node) {
+  const Index rank = node.shape.rank();
+  const Index rows = node.shape.count(batch_of(node.inputs[1].shape).count() == 1 ? 0 : rank - 2, rank - 1);
+  const Index depth = node.inputs[0].shape.back();
+  return {rows, depth, node.shape.back(), depth};
+}
+
 class MatMulStep final : public Step {
  public:
   MatMulStep(const Cpu& cpu, const Node& node, bool transpose_b)
-      : epilogue_(node.epilogue), panels_(cpu.kernels, node.inputs[0].shape.back(), node.shape.back()) {
-    const auto batch_of = [](const Shape& shape) { return shape.range(0, shape.rank() - 2); };
+      : epilogue_(node.epilogue), panels_(cpu.kernels, size_of(node)), rows_(size_of(node).rows) {
     const Shape b_batch = batch_of(node.inputs[1].shape);
-    batch_ = batch_of(node.shape);
-    rows_ = node.shape[node.shape.rank() - 2];
-    if (b_batch.count() == 1) {  // One B for the whole batch makes it one tall product.
-      rows_ *= batch_.count();
-      batch_ = {};
-    } else {
+    if (b_batch.count() > 1) {
+      batch_ = batch_of(node.shape);
       a_strides_ = broadcast_strides(batch_of(node.inputs[0].shape), batch_);
       b_strides_ = broadcast_strides(b_batch, batch_);
     }
@@ -73,9 +78,9 @@ class MatMulStep final : public Step {
  private:
   std::vector<EpilogueOp> epilogue_;
   Panels panels_;
+  Index rows_;
   Shape batch_;
   Dims a_strides_, b_strides_;  // In matrices.
-  Index rows_;
   Blocking blocking_;
   std::vector<size_t> a_rows_, sink_rows_;
   Packing packing_;

@@ -13,7 +13,7 @@ struct Packing {
   enum Family : uint8_t { kConv, kConvTranspose, kDepthwise, kMatMul, kWinograd };
 
   WeightCache::Layout layout;
-  Index size = 0;      // In elements: a multiple of the vector.
+  Index size = 0;      // In elements.
   Index channels = 0;  // Of the bias.
   Index parts = 1;     // That can be packed independently.
   std::function<void(const Kernels& kernels, Index part, const float* weights, float* packed)> pack;

@@ -1,11 +1,19 @@
 #include "cpu/windowed_gemm.h"
 
 namespace fuselane {
+namespace {
+
+GemmSize size_of(const WindowedGemm::Geometry& g) {
+  const auto& [y, x] = g.windows;
+  const Index inputs = g.input[3] / g.groups;
+  const Index run = x.dilation == 1 && g.groups == 1 ? x.taps * inputs : inputs;
+  return {g.output.count(0, 3), y.taps * x.taps * inputs, g.output[3] / g.groups, run};
+}
+
+}  // namespace
 
 WindowedGemm::WindowedGemm(const Cpu& cpu, const Geometry& geometry)
-    : g_(geometry),
-      group_inputs_(g_.input[3] / g_.groups),
-      panels_(cpu.kernels, g_.windows.y.taps * g_.windows.x.taps * group_inputs_, g_.output[3] / g_.groups) {
+    : g_(geometry), group_inputs_(g_.input[3] / g_.groups), panels_(cpu.kernels, size_of(geometry)) {
   choose_band(cpu);
   const auto& [y, x] = g_.windows;
   copies_ = panels_.depth() > 0 &&

@@ -44,7 +44,7 @@ class WinogradStep final : public Step {
         out_(node.shape),
         windows_(windows),
         tiling_(tiling),
-        panels_(cpu.kernels, in_[3], out_[3]),
+        panels_(cpu.kernels, {tiling.tiles, in_[3], out_[3], in_[3]}),
         parts_(ceil_div(panels_.count(), kPartColumns / (cpu.kernels.panel_vectors * cpu.kernels.lanes))),
         input_row_(round_up(in_[3], kMaxLanes)),
         product_row_(std::min(round_up(out_[3], kMaxLanes), kPartColumns)),

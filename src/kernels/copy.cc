@@ -21,12 +21,16 @@ void copy_rows(const CopyArgs args) {
   }
 }
 
-void copy_elements(const CopyArgs args, ptrdiff_t first_row, ptrdiff_t first_column) {
-  for (ptrdiff_t row = first_row; row < args.rows; ++row) {
-    for (ptrdiff_t column = first_column; column < args.columns; ++column) {
-      args.to[row * args.to_row + column * args.to_column] =
-          args.from[row * args.from_row + column * args.from_column];
-    }
+void copy_elements(CopyArgs args) {
+  if (args.rows > args.columns) {  // The longer side makes the inner loop.
+    std::swap(args.rows, args.columns);
+    std::swap(args.from_row, args.from_column);
+    std::swap(args.to_row, args.to_column);
+  }
+  for (ptrdiff_t row = 0; row < args.rows; ++row) {
+    const Word* from = args.from + row * args.from_row;
+    Word* to = args.to + row * args.to_row;
+    for (ptrdiff_t at = 0; at < args.columns; ++at) to[at * args.to_column] = from[at * args.from_column];
   }
 }
 
@@ -61,7 +65,12 @@ void transpose(const CopyArgs args) {
       }
     }
   }
-  if (columns < args.columns) copy_elements(args, 0, columns);
+  if (columns == args.columns) return;
+  CopyArgs rest = args;
+  rest.from += columns * args.from_column;
+  rest.to += columns;
+  rest.columns -= columns;
+  copy_elements(rest);
 }
 
 }  // namespace
@@ -72,7 +81,7 @@ void copy(const CopyArgs& args) {
     if (args.from_column == 0) return copy_rows<true>(args);
     if (args.from_row == 1) return transpose(args);
   }
-  copy_elements(args, 0, 0);
+  copy_elements(args);
 }
 
 }  // namespace fuselane::FL_ISA

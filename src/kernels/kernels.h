@@ -181,6 +181,8 @@ struct Kernels {
   const Kernels* half_width;  // Or null.
 
   void (*gemm)(const GemmArgs&);
+  void (*gemm_row)(const GemmArgs&);     // For one row.
+  void (*gemm_column)(const GemmArgs&);  // For one column, whose panel is not rounded up.
   // For tiles of `outputs` by `outputs` pixels: 2 or 4.
   void (*winograd_filter)(Index outputs, const WinogradFilterArgs&);
   void (*winograd_input)(Index outputs, const WinogradInputArgs&);

@@ -9,14 +9,7 @@ template <class Op, class T, size_t... Operand>
 void loop(const void* const* operands, void* out, size_t count) {
   const T* const in[] = {static_cast<const T*>(operands[Operand])...};
   auto* const to = static_cast<hn::TFromV<decltype(Op::of(load(in[Operand])...))>*>(out);
-  size_t at = 0;
-  for (; at + 2 * kLanes <= count; at += 2 * kLanes) {
-    const auto first = Op::of(load(in[Operand] + at)...);
-    const auto second = Op::of(load(in[Operand] + at + kLanes)...);
-    store(first, to + at);
-    store(second, to + at + kLanes);
-  }
-  for (; at < count; at += kLanes) store(Op::of(load(in[Operand] + at)...), to + at, count - at);
+  transform(count, to, [&](size_t at) HWY_ATTR { return Op::of(load(in[Operand] + at)...); });
 }
 
 template <class Op, class T, size_t... Operand>

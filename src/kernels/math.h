@@ -41,13 +41,22 @@ HWY_INLINE Exponential split_exp(Floats x) {
   const Floats shifted = madd(x, splat(std::numbers::log2e_v<float>), shift);
   const Floats n = hn::Sub(shifted, shift);
   const Floats r = madd(n, splat(-kLn2Low), madd(n, splat(-kLn2High), x));
-  const Floats series = polynomial(r, 1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720, 1.0F / 5040);
+  // A minimax fit of (e^r - 1 - r) / r^2 for |r| up to ln(2) / 2. It gives e^r - 1 within 1.4e-8 of itself.
+  const Floats series =
+      polynomial(r, 0.499999981F, 0.166665433F, 0.041667201F, 0.00836655731F, 0.00138825144F);
   return {hn::Sub(hn::BitCast(kI, shifted), hn::BitCast(kI, shift)), madd(hn::Mul(r, r), series, r)};
 }
 
 // A result below the least normal float is 0, as in TensorFlow. Subnormals would slow every later op.
+constexpr float kLeast = -87.33654F;
+
+HWY_INLINE Floats exp_nonpositive(Floats x) {
+  const Exponential e = split_exp(x);
+  return hn::IfThenZeroElse(hn::Lt(x, splat(kLeast)),
+                            hn::Mul(hn::Add(e.fraction, splat(1.0F)), power_of_two(e.exponent)));
+}
+
 HWY_INLINE Floats exp(Floats x) {
-  constexpr float kLeast = -87.33654F;
   constexpr float kMost = 88.72283F;
   const Exponential e = split_exp(x);
   const Ints mantissa = hn::BitCast(kI, hn::Add(e.fraction, splat(1.0F)));
@@ -94,7 +103,7 @@ HWY_INLINE Floats log1p(Floats x) {
 }
 
 HWY_INLINE Floats sigmoid(Floats x) {
-  const Floats e = exp(hn::Neg(hn::Abs(x)));
+  const Floats e = exp_nonpositive(hn::Or(x, splat(-0.0F)));
   return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(kF)), e, splat(1.0F)), hn::Add(e, splat(1.0F)));
 }
 
@@ -104,7 +113,7 @@ HWY_INLINE Floats tanh(Floats x) {
 }
 
 HWY_INLINE Floats softplus(Floats x) {
-  return hn::Add(at_least(x, hn::Zero(kF)), log1p(exp(hn::Neg(hn::Abs(x)))));
+  return hn::Add(at_least(x, hn::Zero(kF)), log1p(exp_nonpositive(hn::Or(x, splat(-0.0F)))));
 }
 
 HWY_INLINE Floats elu(Floats x) { return hn::IfThenElse(hn::Lt(x, hn::Zero(kF)), expm1_small(x), x); }

@@ -1,4 +1,4 @@
-// Maximum and average pooling, vectorised over channels. As in TensorFlow.js, a maximum passes over NaN.
+// Maximum and average pooling, vectorised over channels. As in TensorFlow, a maximum passes over NaN.
 #include <bit>
 
 #include "kernels/simd.h"
@@ -21,38 +21,61 @@ HWY_INLINE Taps taps_inside(const Window& window, Index output, Index size) {
   return last > first ? Taps{size_t(window.source(output, first)), size_t(last - first)} : Taps{0, 0};
 }
 
+// The part of one window that lies inside the image.
+struct Region {
+  size_t rows;
+  size_t columns;
+  size_t row_step;
+  size_t column_step;
+};
+
+// Several vectors of channels share one walk over the window. Only the last can be cut short by `count`.
+template <PoolOp op, size_t Vectors, class T>
+HWY_INLINE void pool_vectors(const T* corner, const Region& region, T start, T* out, size_t count) {
+  Vector<T> results[Vectors];
+  FL_UNROLL for (size_t v = 0; v < Vectors; ++v) results[v] = splat(start);
+  for (size_t i = 0; i < region.rows; ++i, corner += region.row_step) {
+    const T* pixel = corner;
+    FL_NO_UNROLL for (size_t j = 0; j < region.columns; ++j, pixel += region.column_step) {
+      FL_UNROLL for (size_t v = 0; v < Vectors; ++v) {
+        const Vector<T> in = load(pixel + v * kLanes);
+        results[v] = op == PoolOp::kMax ? at_least(results[v], in) : hn::Add(results[v], in);
+      }
+    }
+  }
+  FL_UNROLL for (size_t v = 0; v < Vectors; ++v) {
+    if constexpr (op == PoolOp::kAverage) {
+      results[v] = hn::Div(results[v], splat(static_cast<float>(region.rows * region.columns)));
+    }
+    store(results[v], out + v * kLanes, v + 1 < Vectors ? kLanes : count - v * kLanes);
+  }
+}
+
 template <PoolOp op, class T>
 void pool_row(const PoolArgs& args) {
+  constexpr size_t kStrip = 4;
   const WindowRow row = args.row;
   const size_t channels = row.channels;
   const size_t pitch = row.width * channels;
-  const size_t x_step = row.windows.x.dilation * channels;
-  const size_t y_step = row.windows.y.dilation * pitch;
   const size_t full = row.windows.y.taps * row.windows.x.taps;
   const auto floor = std::bit_cast<T>(args.floor_bits);
   const Taps ys = taps_inside(row.windows.y, row.y, row.height);
+  const T* line = reinterpret_cast<const T*>(row.image) + ys.first_source * pitch;
+  Region region{ys.count, 0, size_t(row.windows.y.dilation) * pitch,
+                size_t(row.windows.x.dilation) * channels};
 
   for (Index x = row.x_begin; x < row.x_end; ++x) {
     const Taps xs = taps_inside(row.windows.x, x, row.width);
-    const size_t taps = ys.count * xs.count;
-    const Vector<T> start = splat(op == PoolOp::kAverage ? T{0} : taps < full ? floor : kLowest<T>);
-    const T* corner =
-        reinterpret_cast<const T*>(row.image) + ys.first_source * pitch + xs.first_source * channels;
+    region.columns = xs.count;
+    const T start = op == PoolOp::kAverage ? T{0} : ys.count * xs.count < full ? floor : kLowest<T>;
+    const T* corner = line + xs.first_source * channels;
     T* out = static_cast<T*>(args.out) + x * channels;
-    for (size_t channel = 0; channel < channels; channel += kLanes) {
-      Vector<T> result = start;
-      for (size_t i = 0; i < ys.count; ++i) {
-        const T* line = corner + i * y_step + channel;
-        Vector<T> part = start;
-        for (size_t j = 0; j < xs.count; ++j) {
-          const Vector<T> in = load(line + j * x_step);
-          part = op == PoolOp::kMax ? at_least(part, in) : hn::Add(part, in);
-        }
-        result = op == PoolOp::kMax ? at_least(result, part) : hn::Add(result, part);
-      }
-      if constexpr (op == PoolOp::kAverage) result = hn::Div(result, splat(static_cast<float>(taps)));
-      store(result, out + channel, channels - channel);
+    size_t at = 0;
+    for (; at + kStrip * kLanes <= channels; at += kStrip * kLanes) {
+      pool_vectors<op, kStrip>(corner + at, region, start, out + at, kStrip * kLanes);
     }
+    for (; at < channels; at += kLanes)
+      pool_vectors<op, 1>(corner + at, region, start, out + at, channels - at);
   }
 }
 

@@ -132,6 +132,11 @@ void find_all(const ReduceArgs args) {
   }
 }
 
+// May lose a NaN, which reaches a softmax through its sum anyway.
+struct Larger {
+  static HWY_INLINE Floats of(Floats a, Floats b) { return at_least(a, b); }
+};
+
 template <class T>
 void reduce_typed(const ReduceArgs& args) {
   switch (args.op) {
@@ -158,16 +163,17 @@ void reduce(const ReduceArgs& args) {
 
 void softmax(const float* in, float* out, size_t rows, size_t n) {
   for (size_t row = 0; row < rows; ++row, in += n, out += n) {
-    const Floats peak = splat(fold_row<arithmetic::Maximum>(in, n, -kInfinity));
+    const Floats peak = splat(fold_row<Larger>(in, n, -kInfinity));
     // The last vector stays in a register: loading one that was partly stored would stall.
     const size_t last = (n - 1) / kLanes * kLanes;
-    for (size_t at = 0; at < last; at += kLanes) store(math::exp(hn::Sub(load(in + at), peak)), out + at);
+    transform(last, out,
+              [&](size_t at) HWY_ATTR { return math::exp_nonpositive(hn::Sub(load(in + at), peak)); });
     const Floats tail =
-        hn::IfThenElseZero(hn::FirstN(kF, n - last), math::exp(hn::Sub(load(in + last), peak)));
+        hn::IfThenElseZero(hn::FirstN(kF, n - last), math::exp_nonpositive(hn::Sub(load(in + last), peak)));
     const float sum =
         hn::ReduceSum(kF, tail) + (last > 0 ? fold_row<arithmetic::Add>(out, last, 0.0F) : 0.0F);
     const Floats scale = splat(1.0F / sum);
-    for (size_t at = 0; at < last; at += kLanes) store(hn::Mul(load(out + at), scale), out + at);
+    transform(last, out, [&](size_t at) HWY_ATTR { return hn::Mul(load(out + at), scale); });
     store(hn::Mul(tail, scale), out + last, n - last);
   }
 }

@@ -15,16 +15,18 @@ void resize(const ResizeArgs& args) {
   const Floats down = splat(args.y.weight);
   const size_t channels = args.channels;
   const size_t size = args.width * channels;
+  const size_t padded = round_up(channels, kLanes);
   float* const out = args.out;
   for (size_t x = 0, at = 0; at < size; ++x, at += channels) {
     const Sample sample = args.xs[x];
     const Floats right = splat(sample.weight);
-    for (size_t c = 0; c < channels; c += kLanes) {
-      const Floats upper = lerp(load(top + sample.first + c), load(top + sample.second + c), right);
-      const Floats lower = lerp(load(bottom + sample.first + c), load(bottom + sample.second + c), right);
-      // A whole vector where the row has room: the next pixel overwrites the excess.
-      store(lerp(upper, lower, down), out + at + c, size - at - c);
-    }
+    const float* const corners[] = {top + sample.first, top + sample.second, bottom + sample.first,
+                                    bottom + sample.second};
+    // Whole vectors where the row has room: the next pixel overwrites the excess.
+    transform(HWY_MIN(padded, size - at), out + at, [&](size_t c) HWY_ATTR {
+      return lerp(lerp(load(corners[0] + c), load(corners[1] + c), right),
+                  lerp(load(corners[2] + c), load(corners[3] + c), right), down);
+    });
   }
 }
 

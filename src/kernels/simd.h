@@ -56,14 +56,42 @@ HWY_INLINE void store(V value, T* to) {
   hn::StoreU(value, hn::DFromV<V>(), to);
 }
 
+// For fewer lanes than the vector has. AVX2 has a masked store, but on AMD it is slower than these branches.
+template <class V, class T>
+HWY_INLINE void store_in_halves(V value, T* to, size_t count) {
+  const hn::Half<hn::DFromV<V>> half;
+  constexpr size_t kHalf = hn::MaxLanes(half);
+  auto rest = hn::LowerHalf(half, value);
+  if ((count & kHalf) != 0) {
+    store(rest, to);
+    to += kHalf;
+    rest = hn::UpperHalf(half, value);
+  }
+  if constexpr (kHalf > 1) store_in_halves(rest, to, count);
+}
+
 // Stores `count` lanes, or all of them if that is more.
 template <class V, class T>
 HWY_INLINE void store(V value, T* to, size_t count) {
-  if (count >= kLanes) {
-    store(value, to);
-  } else {
+  if (count >= kLanes) return store(value, to);
+  if constexpr (HWY_TARGET == HWY_AVX3) {
     hn::StoreN(value, hn::DFromV<V>(), to, count);
+  } else {
+    store_in_halves(value, to, count);
   }
+}
+
+// Fills `out` with `vector_at(index)`. Working on several at once hides a long function's latency.
+template <class T, class Function>
+HWY_INLINE HWY_FLATTEN void transform(size_t count, T* out, const Function& vector_at) {
+  constexpr size_t kWays = 4;
+  size_t at = 0;
+  for (; at + kWays * kLanes <= count; at += kWays * kLanes) {
+    Vector<T> results[kWays];
+    FL_UNROLL for (size_t way = 0; way < kWays; ++way) results[way] = vector_at(at + way * kLanes);
+    FL_UNROLL for (size_t way = 0; way < kWays; ++way) store(results[way], out + at + way * kLanes);
+  }
+  FL_NO_UNROLL for (; at < count; at += kLanes) store(vector_at(at), out + at, count - at);
 }
 
 // a * b + c, fused where the target can.
@@ -102,6 +130,8 @@ constexpr size_t kPanelVectors = kManyRegisters ? 4 : 2;
 
 // The table's entries.
 void gemm(const GemmArgs& args);
+void gemm_row(const GemmArgs& args);
+void gemm_column(const GemmArgs& args);
 void winograd_filter(Index outputs, const WinogradFilterArgs& args);
 void winograd_input(Index outputs, const WinogradInputArgs& args);
 bool winograd_output(Index outputs, const WinogradOutputArgs& args);

@@ -12,6 +12,8 @@ constexpr Kernels kTable{
     .half_width = nullptr,
 #endif
     .gemm = gemm,
+    .gemm_row = gemm_row,
+    .gemm_column = gemm_column,
     .winograd_filter = winograd_filter,
     .winograd_input = winograd_input,
     .winograd_output = winograd_output,

@@ -69,7 +69,7 @@ TEST_P(Pool, EmptyTensors) {
 }
 
 TEST_P(Pool, AMaximumOfIntegersIsExact) {
-  const fl::Context context({.threads = 1, .isa = GetParam().isa});
+  const fl::Context context({.threads = 1, .isa = GetParam().isa, .packed_weight_limit = 0});
   const fl::Tensor x = context.ints({1, 2, 2, 2}, {16777217, -5, 16777216, -1, 3, INT32_MIN, -7, -2});
   const fl::Tensor y = context.apply("max_pool", {x}, {{"window", {2}}});
   EXPECT_TRUE(std::ranges::equal(y.ints(), std::array{16777217, -1}));
