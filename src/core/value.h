@@ -38,6 +38,7 @@ struct Recipe {
   Primitive primitive;
   std::vector<Operand> inputs;
   Shape shape;
+  uint64_t serial;  // Rises in the order of recording.
 };
 
 // What deferring work is costing a context.

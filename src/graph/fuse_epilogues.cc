@@ -43,9 +43,8 @@ std::optional<Extent> extent_of(const Shape& operand, const Shape& result, Index
   return std::nullopt;
 }
 
-// Replaces the map by the producer of its input `position`, so that the map's other operands exist when
-// the producer runs.
-bool absorb(Node& map, MapOp op, size_t position, Node& producer) {
+// Appends the map to the epilogue of the producer of its input `position`, if it fits there.
+bool absorb(const Node& map, MapOp op, size_t position, Node& producer) {
   const std::optional<Extent> widest = widest_extent(op);
   if (!widest || !has_room(producer) || producer.shape.count() != map.shape.count()) return false;
   std::vector<Use> others = map.inputs;
@@ -58,7 +57,6 @@ bool absorb(Node& map, MapOp op, size_t position, Node& producer) {
   }
   producer.epilogue.push_back({op, extent, static_cast<int>(producer.inputs.size())});
   producer.inputs.insert(producer.inputs.end(), others.begin(), others.end());
-  map = std::exchange(producer, {});
   return true;
 }
 
@@ -71,18 +69,36 @@ void fuse_epilogues(Program& program) {
     for (const Use& use : node.inputs) ++readers[use.node];
   }
 
-  for (Node& node : program.nodes) {
+  // Where each node's result is made now.
+  std::vector<int> home(program.nodes.size());
+  for (int i = 0; i < std::ssize(home); ++i) {
+    home[i] = i;
+    Node& node = program.nodes[i];
+    for (Use& use : node.inputs) use.node = home[use.node];
     const auto* map = node.as<primitive::Map>();
     if (map == nullptr || node.dtype != DType::kFloat32) continue;
     const MapOp op = map->op;
+    const int last_input = std::ranges::max(node.inputs, {}, &Use::node).node;
+
     const auto fuses = [&](size_t position) {
       const int producer = node.inputs[position].node;
-      return readers[producer] == 1 && absorb(node, op, position, program.nodes[producer]);
+      // The producer stays where it is, unless it has to wait for the map's other operand.
+      const int place = producer == last_input ? producer : i;
+      if (readers[producer] > 1 || place - producer > kMaxDelay ||
+          !absorb(node, op, position, program.nodes[producer])) {
+        return false;
+      }
+      Node fused = std::exchange(program.nodes[producer], {});
+      node = {};
+      program.nodes[place] = std::move(fused);
+      home[i] = place;
+      readers[place] = readers[i];
+      return true;
     };
-    // Of two candidates, the later one moves the least.
-    const size_t first = commutes(op) && node.inputs[1].node > node.inputs[0].node ? 1 : 0;
+    const size_t first = commutes(op) && node.inputs[1].node == last_input ? 1 : 0;
     if (!fuses(first) && commutes(op)) fuses(1 - first);
   }
+  for (int& output : program.outputs) output = home[output];
 }
 
 }  // namespace fuselane

@@ -17,7 +17,8 @@ std::vector<std::vector<int>> find_chains(const Program& program) {
     int chain = kShared;
     if (node.as<primitive::Map>() != nullptr) {
       const int reader = read_by[i];
-      const bool joins = reader >= 0 && chains[reader].size() < kMaxMapInstructions &&
+      const bool joins = reader >= 0 && reader - i <= kMaxDelay &&
+                         chains[reader].size() < kMaxMapInstructions &&
                          program.nodes[reader].shape.count() == node.shape.count();
       chain = joins ? reader : i;
       chains[chain].insert(chains[chain].begin(), i);

@@ -12,7 +12,7 @@ Result<Operand> Graph::record(const Primitive& primitive, std::vector<Operand> i
                               DType dtype) {
   FL_TRY(check_shape(shape));
   if (shape.count() == 0) return allocate(dtype, shape);
-  auto recipe = std::make_unique<Recipe>(primitive, std::move(inputs), shape);
+  auto recipe = std::make_unique<Recipe>(primitive, std::move(inputs), shape, ++recorded_);
   return Operand{std::make_shared<Value>(backlog_, dtype, std::move(recipe)), shape};
 }
 

@@ -33,6 +33,7 @@ class Graph {
   Cpu& cpu_;
   Backlog backlog_;
   PlanCache plans_;
+  uint64_t recorded_ = 0;
   uint64_t steps_run_ = 0;
 };
 

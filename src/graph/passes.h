@@ -5,6 +5,9 @@
 
 namespace fuselane {
 
+// Fusing a node into a later one keeps its inputs alive until then. This many nodes bounds that cost.
+constexpr int kMaxDelay = 128;
+
 // Moves transposes later, past the ops that do not care about the order of axes, until they cancel.
 void sink_transposes(Program& program);
 // Turns a pad in front of a convolution or a max pool into that op's own padding.

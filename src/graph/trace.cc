@@ -29,9 +29,14 @@ void add_to_key(PlanKey& key, const P& primitive) {
 }  // namespace
 
 Trace::Trace(std::span<Value* const> roots) {
-  for (Value* root : roots) {
-    if (root->trace_index < 0) visit(root);
-    entries_[root->trace_index].outside_owners = kWanted;
+  // The order of recording never has more results alive at once than running each op at its call would.
+  std::vector<Entry> pending = find_pending(roots);
+  std::ranges::sort(pending, {}, [](const Entry& entry) { return entry.value->recipe()->serial; });
+  for (const Entry& entry : pending) {
+    for (const Operand& input : entry.value->recipe()->inputs) {
+      if (input.value->trace_index < 0) add({input.value.get(), 0});
+    }
+    add(entry);
   }
   for (const Entry& entry : entries_) {
     if (entry.value->recipe() != nullptr && entry.outside_owners > 0) {
@@ -43,30 +48,25 @@ Trace::Trace(std::span<Value* const> roots) {
   key_.push_back(std::ssize(outputs_));
 }
 
-// Depth first, with a stack of our own: a chain can be thousands long.
-void Trace::visit(Value* root) {
-  struct Visit {
-    Value* value;
-    long owners;
-    size_t next_input;
+// Marks each value that it finds with a trace index of 0.
+std::vector<Trace::Entry> Trace::find_pending(std::span<Value* const> roots) {
+  std::vector<Entry> found;
+  const auto note = [&](Value* value, long owners) {
+    if (value->recipe() == nullptr || std::exchange(value->trace_index, 0) == 0) return;
+    found.push_back({value, owners});
   };
-  std::vector<Visit> stack{{root, kWanted, 0}};
-  while (!stack.empty()) {
-    Visit& top = stack.back();
-    const Recipe* recipe = top.value->recipe();
-    if (recipe != nullptr && top.next_input < recipe->inputs.size()) {
-      const std::shared_ptr<Value>& input = recipe->inputs[top.next_input++].value;
-      if (input->trace_index < 0) stack.push_back({input.get(), input.use_count(), 0});
-    } else {
-      add(top.value, top.owners);
-      stack.pop_back();
-    }
+  for (Value* root : roots) note(root, kWanted);
+  for (size_t i = 0; i < found.size(); ++i) {  // NOLINT(modernize-loop-convert): the list grows.
+    for (const Operand& input : found[i].value->recipe()->inputs)
+      note(input.value.get(), input.value.use_count());
   }
+  return found;
 }
 
-void Trace::add(Value* value, long owners) {
+void Trace::add(const Entry& entry) {
+  Value* const value = entry.value;
   value->trace_index = static_cast<int>(entries_.size());
-  entries_.push_back({value, owners});
+  entries_.push_back(entry);
   const Recipe* recipe = value->recipe();
   const size_t kind = recipe != nullptr ? recipe->primitive.index() : 0;
   key_.push_back(static_cast<Index>(kind << 8 | static_cast<size_t>(value->dtype())));

@@ -30,8 +30,8 @@ class Trace {
     long outside_owners;
   };
 
-  void visit(Value* root);
-  void add(Value* value, long owners);
+  static std::vector<Entry> find_pending(std::span<Value* const> roots);
+  void add(const Entry& entry);
 
   std::vector<Entry> entries_;  // A value comes after those that it reads.
   std::vector<int> edges_;      // Each entry's inputs in turn.

@@ -106,6 +106,42 @@ TEST_F(Deferral, ALoopThatNeverReadsFreesItsInputs) {
   EXPECT_EQ(total.floats()[0], kSteps);
 }
 
+// The workspace of the last run is kept as spare memory, which shows how large it was.
+TEST_F(Deferral, ARunningSumDoesNotKeepAllItsTerms) {
+  constexpr Index kElements = 1 << 18;
+  constexpr int kTerms = 200;
+  const fl::Tensor x = context().floats({kElements}, std::vector<float>(kElements, 1));
+  fl::Tensor total = context().apply("softmax", {x});
+  for (int i = 1; i < kTerms; ++i) {
+    const fl::Tensor term = context().apply("softmax", {x});
+    total = context().apply("add", {term, total});
+  }
+  EXPECT_EQ(total.floats()[0], float{kTerms} / kElements);
+  EXPECT_GT(stats().spare_bytes, 0U);
+  EXPECT_LE(stats().spare_bytes, size_t{32} << 20U);
+}
+
+TEST_F(Deferral, AnEpilogueDoesNotKeepItsProducersInputWaiting) {
+  constexpr Index kElements = 1 << 18;
+  constexpr int kTerms = 200;
+  const fl::Tensor x = context().floats({1, kElements}, std::vector<float>(kElements, 1));
+  const fl::Tensor w = context().floats({kElements, 1}, std::vector<float>(kElements, 1));
+  std::vector<fl::Tensor> terms(kTerms);
+  for (fl::Tensor& term : terms) {
+    const fl::Tensor wide = context().apply("softmax", {x});
+    term = context().apply("matmul", {wide, w});
+  }
+  fl::Tensor total = context().floats({1, 1}, {0});
+  for (fl::Tensor& term : terms) {
+    const fl::Tensor peak = context().apply("softmax", {total});
+    total = context().apply("add", {term, peak});
+    term = {};
+  }
+  EXPECT_EQ(total.floats()[0], 2);
+  EXPECT_GT(stats().spare_bytes, 0U);
+  EXPECT_LE(stats().spare_bytes, size_t{80} << 20U);
+}
+
 TEST_F(PlanCache, ARepeatWithNewValuesBuildsNothing) {
   const auto run = [&] {
     Twin y = apply("conv2d", {floats({1, 6, 6, 3}), weights({3, 3, 3, 5}, 27), floats({5})});
