@@ -7,9 +7,8 @@ namespace fltest {
 namespace {
 
 constexpr std::array kIntegerUnary{"abs", "neg", "square", "sign", "round", "relu", "relu6"};
-constexpr std::array kFloatUnary{"reciprocal", "sqrt",  "rsqrt",   "exp",   "expm1",
-                                 "log",        "log1p", "sigmoid", "tanh",  "softplus",
-                                 "elu",        "floor", "ceil",    "leaky_relu"};
+constexpr std::array kFloatUnary{"reciprocal", "sqrt", "rsqrt",    "exp", "expm1", "log",  "log1p",
+                                 "sigmoid",    "tanh", "softplus", "elu", "floor", "ceil", "leaky_relu"};
 constexpr std::array kArithmetic{"add",       "sub", "mul",  "maximum", "minimum", "squared_difference",
                                  "floor_div", "div", "prelu"};
 constexpr std::array kComparisons{"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"};

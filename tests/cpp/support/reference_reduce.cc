@@ -170,8 +170,8 @@ Array pool(const Call& call) {
     std::erase_if(seen, [](double value) { return std::isnan(value); });  // As in TensorFlow.
     return largest(seen, x.dtype == FL_INT32 ? INT32_MIN : -kInf);
   };
-  return from_nhwc(call,
-                   generate({x.shape[0], rows.outputs, columns.outputs, x.shape[3]}, average ? FL_FLOAT32 : x.dtype, window));
+  return from_nhwc(call, generate({x.shape[0], rows.outputs, columns.outputs, x.shape[3]},
+                                  average ? FL_FLOAT32 : x.dtype, window));
 }
 
 Array resize(const Call& call) {
