@@ -169,6 +169,14 @@ TEST_P(LargeConv, DepthInSeveralBlocks) {
   }
 }
 
+TEST_P(LargeConv, OnePixelOrOneChannel) {
+  check_activations("conv2d", operands({1, 3, 3, 131}, {3, 3, 131, 37}), {37});
+  const Attributes same{{"padding", FL_PADDING_SAME}};
+  check_activations("conv2d", operands({1, 4, 5, 131}, {3, 3, 131, 1}), {1, 4, 5, 1}, same);
+  check("conv2d", operands({1, 4, 5, 131}, {3, 3, 131, 2}), same + Attributes{{"dilations", 2}});
+  check("conv2d", operands({1, 4, 5, 90}, {3, 3, 30, 3}), same + Attributes{{"groups", 3}});
+}
+
 TEST_P(LargeConv, TallImages) {
   check("conv2d", operands({2, 301, 83, 3}, {3, 3, 3, 9}), {{"padding", FL_PADDING_SAME}, {"strides", 2}});
   check("conv2d", operands({1, 201, 37, 40}, {3, 2, 40, 2}), {{"pads", {3, 1, 0, 2}}, {"dilations", {2, 1}}});

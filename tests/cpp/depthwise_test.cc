@@ -25,10 +25,10 @@ TEST_P(Depthwise, EachChannelsMultiplesAreAdjacent) {
 }
 
 TEST_P(Depthwise, TunedKernelsAtEveryWidth) {
-  for (const Index taps : {3, 5}) {
+  for (const Index taps : {3, 5, 7}) {
     for (const Index stride : {1, 2}) {
       for (Index width = 1; width <= 26; ++width) {
-        const Twins inputs = operands({1, 5, width, 19}, {taps, taps, 19, 1});
+        const Twins inputs = operands({1, taps + 1, width, 19}, {taps, taps, 19, 1});
         check(kOp, inputs, {{"strides", stride}, {"padding", FL_PADDING_SAME}});
         if (width >= taps) check(kOp, inputs, {{"strides", stride}});
       }
@@ -38,7 +38,7 @@ TEST_P(Depthwise, TunedKernelsAtEveryWidth) {
 
 TEST_P(Depthwise, ChannelTails) {
   for (const Index channels : {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 130}) {
-    for (const Shape& taps : std::vector<Shape>{{3, 3}, {2, 5}, {3, 4}}) {
+    for (const Shape& taps : std::vector<Shape>{{3, 3}, {2, 5}, {3, 4}, {8, 3}}) {
       Twins inputs = operands({2, 3, 9, channels}, {taps[0], taps[1], channels, 1});
       inputs.push_back(floats({channels}));
       check(kOp, inputs, {{"padding", FL_PADDING_SAME}});

@@ -74,6 +74,15 @@ TEST_P(Epilogue, Clamps) {
   });
 }
 
+TEST_P(Epilogue, AClampBeforeAGateAndAResidual) {
+  after_each_producer([&](Twin& y) {
+    y = apply("clip", {y}, {{"min", -0.5}, {"max", 1}});
+    y = apply("mul", {y, floats(result_shape())});
+    y = apply("add", {y, floats(result_shape())});
+    EXPECT_EQ(steps_to_read(y), 1U);
+  });
+}
+
 TEST_P(Epilogue, Prelu) {
   after_each_producer([&](Twin& y) {
     y = apply("add", {y, channels()});

@@ -69,6 +69,7 @@ TEST_F(Errors, WindowAndFusionAttributes) {
   for (const Attribute& attribute : wrong) refuses("conv2d", inputs, {attribute}, {attribute.name});
   refuses("conv2d", inputs, {{"activation", FL_PRELU}}, {"alpha"});
   refuses("conv2d", {inputs[0], floats({0, 3, 3, 8})});
+  refuses("conv2d", inputs, {{"dilations", 9}}, {"[3,3]", "[9,9]"});
   refuses("conv2d", inputs, {{"pads", INT32_MAX}}, {"limit"});
   refuses("max_pool", {inputs[0]}, {{"window", 0}}, {"window"});
   refuses("avg_pool", {floats({9, 9, 3})}, {{"window", 2}}, {"[9,9,3]"});

@@ -191,5 +191,14 @@ TEST_P(TransposeFolding, FeedsMatMul) {
   }
 }
 
+TEST_P(TransposeFolding, OfWeightsBecomesMatMulsOwn) {
+  const Twins operands{floats({3, 7, 9}), floats({3, 9, 9})};
+  for (const bool transpose_b : {false, true}) {
+    const Twin y =
+        apply("matmul", {operands[0], transpose(operands[1], {0, 2, 1})}, {{"transpose_b", transpose_b}});
+    EXPECT_EQ(steps_to_read(y), 1U);
+  }
+}
+
 }  // namespace
 }  // namespace fltest

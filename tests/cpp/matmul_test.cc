@@ -60,6 +60,30 @@ TEST_P(MatMul, DepthTails) {
   }
 }
 
+TEST_P(MatMul, OneRowAtEveryColumnTail) {
+  const Twin a = floats({1, 7});
+  for (Index n = 1; n <= 131; ++n) check("matmul", {a, weights({7, n}, 7), floats({n})});
+  check_activations("matmul", {floats({3, 1, 7}), weights({3, 7, 70}, 7)}, {3, 1, 70});
+}
+
+// A deep product with few columns takes a dot product for each.
+TEST_P(MatMul, FewColumnsAtEveryRowAndDepthTail) {
+  for (Index m = 1; m <= 17; ++m) {
+    for (const Index n : {1, 2}) check_sizes({.m = m, .k = 127 + m, .n = n});
+  }
+  const Twins inputs{floats({7, 131}), weights({131, 2}, 131)};
+  for (const Shape& bias : {Shape{2}, Shape{7, 2}}) check_activations("matmul", inputs, bias);
+}
+
+// The last vector of a dot product reaches into the next row, and into the next column.
+TEST_P(MatMul, FewColumnsKeepNanToThemselves) {
+  Array a = *floats({7, 131}).expected;
+  Array b = *weights({131, 2}, 131).expected;
+  a.values[a.offset({3, 0})] = kNan;
+  b.values[b.offset({0, 1})] = kNan;
+  check("matmul", {put(a), put(b)});
+}
+
 TEST_P(MatMul, Batches) {
   const std::vector<Shape> batches{{}, {1}, {3}, {2, 1}, {1, 3}, {2, 3}, {2, 1, 1}};
   for (const Shape& a : batches) {
@@ -117,6 +141,13 @@ TEST_P(MatMul, RandomSweep) {
 TEST_P(LargeMatMul, DepthInSeveralBlocks) {
   for (const Index k : {1023, 1024, 1025, 2051}) check_sizes({.m = 9, .k = k, .n = 18});
   check_activations("matmul", {floats({3, 2500}), weights({2500, 9}, 2500)}, {3, 9});
+}
+
+// Large enough for the threads to share out the columns of one row, and the rows of two columns.
+TEST_P(LargeMatMul, ThinAndDeepWithAResidual) {
+  const Attributes elu{{"activation", FL_ELU}};
+  check("matmul", {floats({2, 1, 1027}), weights({2, 1027, 1031}, 1027), floats({2, 1, 1031})}, elu);
+  check("matmul", {floats({1031, 1027}), weights({1027, 2}, 1027), floats({1031, 2})}, elu);
 }
 
 TEST_P(LargeMatMul, ManyTiles) {

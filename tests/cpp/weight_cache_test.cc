@@ -127,6 +127,16 @@ TEST_F(WeightCache, OneBufferUnderSeveralShapesAndOps) {
   EXPECT_EQ(stats().packed_weights, 0U);
 }
 
+// Whether a window's taps lie side by side decides between panels of vectors and single columns.
+TEST_F(WeightCache, OneFilterUnderBothKindsOfPanel) {
+  for (const Index channels : {1, 2, 3, 5}) {
+    const Twins inputs{floats({1, 2, 40, channels}), weights({1, 64, channels, 1}, 64 * channels)};
+    for (const Index dilation : {1, 2}) {
+      check("conv2d", inputs, {{"padding", FL_PADDING_SAME}, {"dilations", dilation}});
+    }
+  }
+}
+
 // On the smallest images, some taps never land.
 TEST_F(WeightCache, OneFilterOnImagesOfChangingSize) {
   const Twin filter = weights({3, 3, 2, 2}, 18);

@@ -31,6 +31,13 @@ TEST_P(Winograd, EveryTileTail) {
   check("conv2d", {floats({7, 4, 4, 32}), w}, same());
 }
 
+TEST_P(Winograd, NarrowImagesTakeTheSmallerTile) {
+  const Twin w = filter(67, 64);
+  check("conv2d", {floats({2, 2, 31, 67}), w, floats({2, 2, 31, 64})}, same());
+  check("conv2d", {floats({2, 31, 2, 67}), w}, same());
+  EXPECT_EQ(stats().packed_bytes / (sizeof(float) * 67 * 64), 16U);
+}
+
 TEST_P(Winograd, ChannelTails) {
   for (const Index in : {16, 19, 33}) {
     for (const Index out : {16, 17, 31, 65, 131}) {
@@ -70,6 +77,22 @@ TEST_P(LargeWinograd, ManyBlocksWithAResidual) {
   const Attributes attributes = same() + Attributes{{"activation", FL_ELU}};
   check("conv2d", {floats({2, 37, 35, 17}), filter(17, 21), floats({2, 37, 35, 21})}, attributes);
   check("conv2d", {floats({1, 11, 12, 40}), filter(40, 197), floats({1, 11, 12, 197})}, attributes);
+}
+
+// At this depth the rounding reaches the tolerance, so the results are kept smaller.
+TEST_P(LargeWinograd, DepthInSeveralBlocks) {
+  const Twin w = floats({3, 3, 1027, 32}, -0.01, 0.01);
+  check("conv2d", {floats({2, 7, 8, 1027}), w}, same());
+  EXPECT_GE(stats().packed_bytes, sizeof(float) * 16 * 1027 * 32);
+}
+
+// By then the earlier blocks have written their results, which the direct path must not build on.
+TEST_P(LargeWinograd, ANanInTheLastBlock) {
+  Array x = *floats({3, 25, 26, 24}).expected;
+  x.values.back() = kNan;
+  check("conv2d", {put(x), filter(24, 19), floats({3, 25, 26, 19})},
+        same() + Attributes{{"activation", FL_SIGMOID}});
+  EXPECT_EQ(stats().weights_packed, 2U);
 }
 
 }  // namespace
