@@ -267,6 +267,26 @@ test('a result too large to exist throws at the call', () => {
   assertStillWorks();
 });
 
+test('a result that memory cannot hold fails at its read, and holds nothing else up', (t) => {
+  if (info().engine !== 'wasm') return t.skip('only WebAssembly has a limit that is safe to reach');
+  const huge = tf.tidy(() =>
+    tf
+      .fill([2 ** 29 - 1], 1)
+      .reverse()
+      .max(),
+  );
+  const weights = tf.tensor([[1, 2]]);
+  const product = () => list(tf.matMul([[3]], weights));
+  assert.deepEqual(product(), [3, 6]);
+  assert.throws(() => huge.dataSync(), /out of memory/);
+  assert.equal(info().packedWeights, 0);
+  assert.deepEqual(product(), [3, 6]);
+
+  const count = tf.tidy(() => range(1, 10_000).reduce((sum) => sum.add(1), tf.scalar(0)));
+  assert.ok(info().pending < 5000);
+  assert.deepEqual(list(count), [10_000]);
+});
+
 test('the backend can be removed and registered again', async () => {
   const factory = tf.findBackendFactory('fuselane');
   const backend = tf.backend();

@@ -185,6 +185,9 @@ test('conv2d: 3x3 with enough channels for Winograd', () => {
   const data = arrays();
   checkConv(data, [2, 37, 35, 17], [3, 3, 17, 21], SAME);
   checkConv(data, [1, 11, 12, 40], [3, 3, 40, 197], SAME);
+  // At this depth the rounding reaches the tolerance, so the results are kept smaller.
+  const deep = data.floats([2, 7, 8, 1027], -0.25, 0.25);
+  checkConv(data, deep.shape, [3, 3, 1027, 32], SAME, deep);
   for (const special of [NaN, Infinity]) {
     const x = data.floats([1, 12, 12, 24]);
     x.values[1967] = special;
@@ -246,6 +249,7 @@ test('depthwise: the tuned kernels at every width and channel tail', () => {
     [3, 2],
     [5, 1],
     [5, 2],
+    [7, 1],
   ]) {
     const window = { pad: 'same', strides };
     for (const width of range(1, 26)) checkDepthwise(data, [1, 4, width, 19], [taps, taps, 19, 1], window);

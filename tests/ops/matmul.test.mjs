@@ -71,6 +71,14 @@ test('matMul: deep and large', () => {
   });
 });
 
+test('matMul: one row, and few columns', () => {
+  const data = arrays();
+  for (const n of range(1, 17)) checkTransposes(data, { m: 1, k: 7, n });
+  for (const m of range(1, 13)) checkTransposes(data, { m, k: 127 + m, n: 2 });
+  checkTransposes(data, { m: 1, k: 1027, n: 531 });
+  checkTransposes(data, { m: 531, k: 1027, n: 1 });
+});
+
 test('matMul: both batches broadcast', () => {
   check(tf.matMul, [array([2, 1, 1, 2], [1, 2, 3, 4]), array([1, 3, 2, 1], [1, 0, 0, 1, 10, 1])], {
     expected: array([2, 3, 1, 1], [1, 2, 12, 3, 4, 34]),
