@@ -23,7 +23,7 @@ class Stored {
     public owner: FuselaneBackend | undefined,
     readonly dtype: DataType,
     readonly size: number,
-    /** The engine's tensor, or 0 for the dtypes that stay in `values`. */
+    /** The engine's tensor, or 0 for strings, which stay in `values`. */
     readonly handle: number,
     public values?: Values,
     public refs = 1,
@@ -34,6 +34,10 @@ const ABSENT: Operand = { handle: 0, shape: [] };
 const NO_ATTRIBUTES: Attributes = {};
 
 const inEngine = (dtype: DataType): dtype is EngineDType => dtype !== 'string' && dtype !== 'complex64';
+
+function refuseComplex(dtype: DataType): void {
+  if (dtype === 'complex64') throw new Error('fuselane: complex64 tensors are not supported');
+}
 
 function toWords(values: ArrayLike<number>, dtype: EngineDType): Words {
   if (dtype === 'float32') return values instanceof Float32Array ? values : new Float32Array(values);
@@ -47,6 +51,7 @@ export class FuselaneBackend extends KernelBackend {
   /** Data that has moved here, and so has an id already. */
   private readonly adopted = new WeakMap<DataId, Stored>();
   private count = 0;
+  private removed = false;
   /** The inputs of the last two Reshape kernels, the later one last. See kernels/matmul.ts. */
   readonly reshaped: [TensorInfo?, TensorInfo?] = [];
 
@@ -72,6 +77,7 @@ export class FuselaneBackend extends KernelBackend {
   }
 
   override write(values: Values, shape: number[], dtype: DataType): Stored {
+    refuseComplex(dtype);
     const size = util.sizeFromShape(shape);
     let stored: Stored;
     if (inEngine(dtype)) {
@@ -149,11 +155,13 @@ export class FuselaneBackend extends KernelBackend {
   }
 
   override dispose(): void {
+    this.removed = true;
     this.engine.close();
     this.onDispose();
   }
 
   private find(dataId: DataId): Stored | undefined {
+    if (this.removed) return undefined;
     if (dataId instanceof Stored && dataId.owner === this) return dataId;
     const stored = this.adopted.get(dataId);
     return stored?.owner === this ? stored : undefined;
@@ -163,15 +171,17 @@ export class FuselaneBackend extends KernelBackend {
   private get(dataId: DataId): Stored {
     const stored = this.find(dataId);
     if (stored) return stored;
-    const owner = tfEngine().state.tensorInfo.get(dataId)?.backend;
-    if (!owner || owner === this) throw new Error('Tensor is disposed.');
+    if (this.removed) throw new Error('fuselane: the backend was removed, and its tensors with it');
+    const known = tfEngine().state.tensorInfo.get(dataId);
+    if (!known || known.backend === this) throw new Error('Tensor is disposed.');
+    refuseComplex(known.dtype); // Before the move, which takes the data from its backend.
     tfEngine().moveData(this, dataId);
     return this.get(dataId);
   }
 
   private operand(op: string, { dataId, shape, dtype }: TensorInfo): Operand {
-    const stored = this.get(dataId);
     if (!inEngine(dtype)) throw new Error(`${op}: takes float32, int32 or bool, not ${dtype}`);
+    const stored = this.get(dataId);
     return { handle: stored.dtype === dtype ? stored.handle : this.widened(stored, dtype), shape };
   }
 

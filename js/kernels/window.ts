@@ -74,6 +74,11 @@ export const WINDOW: Kernels = {
   DepthwiseConv2dNative: depthwise,
   FusedDepthwiseConv2D: depthwise,
   Conv2DBackpropInput(backend, { dy, filter }, attrs: tf.Conv2DBackpropInputAttrs) {
+    if (attrs.inputShape[0] !== dy.shape[0]) {
+      throw new Error(
+        `conv2d_transpose: x [${dy.shape}] and the result [${attrs.inputShape}] differ in batch`,
+      );
+    }
     const height = attrs.dataFormat === 'NCHW' ? 2 : 1;
     const size = attrs.inputShape.slice(height, height + 2);
     return backend.apply('conv2d_transpose', [dy, filter], { ...windowOf(attrs), size });

@@ -9,50 +9,45 @@ namespace fuselane {
 namespace {
 
 struct AxisPhase {
+  Index start;      // Its first output,
+  Index step;       // and from each to the next.
   Window window;    // Over the input.
   Index first_tap;  // The filter's tap for the window's first,
   Index tap_step;   // and from each to the next, backwards.
 };
 
-AxisPhase phase_of(const Window& w, Index phase) {
+// The phases that any tap reaches, in an axis of `size` outputs.
+std::vector<AxisPhase> phases_of(const Window& w, Index size) {
   const Index common = std::gcd(w.stride, w.dilation);
   const Index tap_step = w.stride / common;
+  std::vector<AxisPhase> phases;
   for (Index tap = w.taps - 1; tap >= std::max<Index>(w.taps - tap_step, 0); --tap) {
-    const Index shift = tap * w.dilation - w.pad - phase;
-    if (shift % w.stride != 0) continue;
-    return {{tap / tap_step + 1, 1, w.dilation / common, shift / w.stride}, tap, tap_step};
+    const Index reach = w.source(0, tap);
+    const Index start = (reach % w.stride + w.stride) % w.stride;
+    if (start >= size) continue;
+    const Window window{tap / tap_step + 1, 1, w.dilation / common, (reach - start) / w.stride};
+    phases.push_back({start, std::min(w.stride, size), window, tap, tap_step});
   }
-  return {{.taps = 0}, 0, 0};
+  return phases;
 }
 
 class ConvTransposeStep final : public Step {
  public:
   ConvTransposeStep(const Cpu& cpu, const Node& node, const Windows& windows)
       : epilogue_(node.epilogue), filter_(node.inputs[1].shape), count_(node.shape.count()) {
+    packing_.layout = {Packing::kConvTranspose, filter_[0], filter_[1], filter_[2], filter_[3]};
     const auto& [wy, wx] = windows;
     const Shape& out = node.shape;
-    const Dims strides = dense_strides(out);
-    const Index down = std::min(wy.stride, out[1]);
-    const Index across = std::min(wx.stride, out[2]);
-    for (Index y = 0; y < down; ++y) {
-      for (Index x = 0; x < across; ++x) {
-        const AxisPhase py = phase_of(wy, y);
-        const AxisPhase px = phase_of(wx, x);
-        const WindowedGemm::Geometry geometry{
-            .input = node.inputs[0].shape,
-            .windows = {py.window, px.window},
-            .groups = 1,
-            .output = {out[0], ceil_div(out[1] - y, wy.stride), ceil_div(out[2] - x, wx.stride), out[3]},
-            .origin = y * strides[1] + x * strides[2],
-            .sink_steps = {strides[0], down * strides[1], across * strides[2]}};
-        phases_.push_back({py, px, packing_.size, WindowedGemm(cpu, geometry)});
-        packing_.size += phases_.back().gemm.panels().packed_size();
-        scratch_size_ = std::max(scratch_size_, phases_.back().gemm.scratch_size());
-      }
+    const std::vector<AxisPhase> down = phases_of(wy, out[1]);
+    const std::vector<AxisPhase> across = phases_of(wx, out[2]);
+    if (std::ssize(down) < std::min(wy.stride, out[1]) || std::ssize(across) < std::min(wx.stride, out[2])) {
+      // Some outputs meet no tap. One pass with no taps gives them their bias, and the phases overwrite the
+      // rest.
+      const AxisPhase all{0, 1, {.taps = 0}, 0, 0};
+      add_phase(cpu, node, all, all);
     }
-    packing_.layout = {Packing::kConvTranspose, filter_[2], filter_[3], down, across};
-    for (const Window& w : {wy, wx}) {
-      packing_.layout.insert(packing_.layout.end(), {w.taps, w.stride, w.dilation, w.pad % w.stride});
+    for (const AxisPhase& y : down) {
+      for (const AxisPhase& x : across) add_phase(cpu, node, y, x);
     }
     packing_.channels = out[3];
     packing_.parts = std::ssize(phases_);
@@ -81,6 +76,23 @@ class ConvTransposeStep final : public Step {
     Index offset;  // Of its packed weights.
     WindowedGemm gemm;
   };
+
+  void add_phase(const Cpu& cpu, const Node& node, const AxisPhase& y, const AxisPhase& x) {
+    const Shape& out = node.shape;
+    const Dims strides = dense_strides(out);
+    const WindowedGemm::Geometry geometry{
+        .input = node.inputs[0].shape,
+        .windows = {y.window, x.window},
+        .groups = 1,
+        .output = {out[0], ceil_div(out[1] - y.start, y.step), ceil_div(out[2] - x.start, x.step), out[3]},
+        .origin = y.start * strides[1] + x.start * strides[2],
+        .sink_steps = {strides[0], y.step * strides[1], x.step * strides[2]}};
+    const Phase& phase = phases_.emplace_back(Phase{y, x, packing_.size, WindowedGemm(cpu, geometry)});
+    packing_.size += phase.gemm.panels().packed_size();
+    packing_.layout.insert(packing_.layout.end(),
+                           {y.first_tap, y.tap_step, x.first_tap, x.tap_step, phase.gemm.panels().lanes()});
+    scratch_size_ = std::max(scratch_size_, phase.gemm.scratch_size());
+  }
 
   void pack(const Kernels& kernels, const Phase& phase, const float* filter, float* packed) const {
     const Panels& panels = phase.gemm.panels();

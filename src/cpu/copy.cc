@@ -67,7 +67,7 @@ class CopyStep final : public Step {
   explicit CopyStep(Index value_bits = 0) { constant_[0] = static_cast<uint32_t>(value_bits); }
 
   void add(int input, const Shape& shape, const View& from, const View& to) {
-    if (shape.count() > 0) copies_.push_back({input, StridedCopy(shape, from, to)});
+    if (shape.count() > 0) copies_.emplace_back(input, StridedCopy(shape, from, to));
   }
   void fill(const Shape& shape, const View& to) {
     add(kConstant, shape, {0, Dims::filled(shape.rank(), 0)}, to);

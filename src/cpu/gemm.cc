@@ -5,9 +5,6 @@
 namespace fuselane {
 namespace {
 
-// A panel this deep, and its rows of A, stay in L2. Summing in parts also keeps a long sum accurate.
-constexpr size_t kDepthLimit = 1024;
-
 void multiply_panels(const Panels& panels, const GemmBlock& block, GemmArgs& args, size_t depth_done) {
   const Index end = panels.first_panel(block.part + 1, block.parts);
   for (Index panel = panels.first_panel(block.part, block.parts); panel < end; ++panel) {
@@ -21,6 +18,26 @@ void multiply_panels(const Panels& panels, const GemmBlock& block, GemmArgs& arg
                         ? reinterpret_cast<uintptr_t>(block.upcoming)
                         : reinterpret_cast<uintptr_t>(args.panel) + width * panels.depth() * sizeof(float);
     panels.multiply(args);
+  }
+}
+
+// A part of the depth is some whole segments, or else a piece of one.
+void multiply_in_parts(const Panels& panels, const GemmBlock& block, const Epilogue& epilogue,
+                       GemmArgs& args) {
+  const size_t depth = panels.depth();
+  const size_t segments = block.segments.size();
+  const size_t run = depth / segments;
+  const size_t piece = even_share(run, block.depth_limit);
+  const size_t group = even_share(segments, std::max<size_t>(block.depth_limit / run, 1));
+  for (size_t done = 0; done < depth;) {
+    args.a = block.a + done % run;
+    args.segments = block.segments.data() + done / run;
+    args.segment_count = std::min(group, segments - done / run);
+    args.run = std::min(piece, run - done % run);
+    const size_t next = done + args.segment_count * args.run;
+    args.sink = epilogue.sink(done == 0, next == depth);
+    multiply_panels(panels, block, args, done);
+    done = next;
   }
 }
 
@@ -75,25 +92,17 @@ void multiply(const Panels& panels, const GemmBlock& block, const Epilogue& epil
   args.sink_rows = block.sink_rows;
 
   const size_t depth = panels.depth();
-  const size_t run = block.segments.empty() ? 0 : depth / block.segments.size();
-  // A part of the depth is some whole segments, or else a piece of one.
-  const size_t piece = run > kDepthLimit ? even_share(run, kDepthLimit) : run;
-  const size_t group = depth > kDepthLimit
-                           ? even_share(block.segments.size(), std::max<size_t>(kDepthLimit / run, 1))
-                           : block.segments.size();
-  size_t done = 0;
-  do {  // Once even for no depth, which leaves the bias.
-    const size_t segment = done == 0 ? 0 : done / run;
-    const size_t within = done - segment * run;
-    args.a = block.a + within;
-    args.segments = block.segments.data() + segment;
-    args.segment_count = std::min(group, block.segments.size() - segment);
-    args.run = std::min(piece, run - within);
-    const size_t next = done + args.segment_count * args.run;
-    args.sink = epilogue.sink(done == 0, next == depth);
-    multiply_panels(panels, block, args, done);
-    done = next;
-  } while (done < depth);
+  const size_t segments = block.segments.size();
+  if (depth <= block.depth_limit) {
+    args.a = block.a;
+    args.segments = block.segments.data();
+    args.segment_count = segments;
+    args.run = segments == 0 ? 0 : depth / segments;
+    args.sink = epilogue.sink();
+    multiply_panels(panels, block, args, 0);
+  } else {
+    multiply_in_parts(panels, block, epilogue, args);
+  }
   if (block.run_tail && epilogue.has_tail()) epilogue.run_tail(block.origin, args.rows * panels.columns());
 }
 

@@ -77,6 +77,8 @@ struct GemmBlock {
   bool run_tail = false;
   // The weights that the caller will use next, if they do not follow these in memory.
   const float* upcoming = nullptr;
+  // A deeper sum is taken in parts, which keeps it accurate, and a panel and its rows of A in L2.
+  size_t depth_limit = 1024;
 };
 
 void multiply(const Panels& panels, const GemmBlock& block, const Epilogue& epilogue);

@@ -9,6 +9,7 @@
 
 namespace fuselane {
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each contended field has its own cache line.
 class ThreadPool {
  public:
   explicit ThreadPool(int threads) : shares_(threads) {}

@@ -2,45 +2,67 @@
 
 namespace fuselane {
 
-const Buffer* WeightCache::find(const Sources& sources, const Layout& layout) {
-  const auto candidates = by_source_.find(sources[0]);
-  if (candidates == by_source_.end()) return nullptr;
-  for (const Position entry : candidates->second) {
-    if (entry->sources != sources || entry->layout != layout) continue;
-    entries_.splice(entries_.end(), entries_, entry);
-    return &entry->packed;
+const WeightCache::Entry* WeightCache::find(Value* weights, const Layout& layout) {
+  const auto source = sources_.find(weights);
+  if (source == sources_.end()) return nullptr;
+  for (const Position slot : source->second.slots) {
+    if (slot->entry.weights != weights || slot->entry.layout != layout) continue;
+    slots_.splice(slots_.end(), slots_, slot);
+    slot->last_use = clock_ += slot->entry.packed.bytes();
+    return &slot->entry;
   }
   return nullptr;
 }
 
-void WeightCache::insert(const Sources& sources, const Layout& layout, Buffer packed) {
-  while (packed.bytes() > limit_ - bytes_) erase(entries_.begin());
-  bytes_ += packed.bytes();
-  const auto entry = entries_.insert(entries_.end(), {sources, layout, std::move(packed)});
-  for (Value* source : sources) {
-    if (source == nullptr) continue;
-    const auto [found, is_new] = by_source_.try_emplace(source);
-    if (is_new) source->hooks().add([this, source] { forget(source); });
-    found->second.push_back(entry);
+bool WeightCache::bias_changes(Value* weights) const {
+  const auto source = sources_.find(weights);
+  return source != sources_.end() && source->second.bias_changes;
+}
+
+bool WeightCache::make_room(size_t bytes) {
+  // A model goes round its weights, so plain LRU would evict each entry just before its next use. An entry
+  // stays until this many cachefuls have passed without it, so a model past the limit repacks only its
+  // excess.
+  constexpr uint64_t kPatience = 4;
+  clock_ += bytes;
+  if (bytes > limit_) return false;
+  while (bytes > limit_ - bytes_) {
+    if ((clock_ - slots_.front().last_use) / kPatience <= limit_) return false;
+    erase(slots_.begin());
+  }
+  return true;
+}
+
+void WeightCache::insert(Entry entry) {
+  bytes_ += entry.packed.bytes();
+  const auto slot = slots_.insert(slots_.end(), {std::move(entry), clock_});
+  for (Value* value : {slot->entry.weights, slot->entry.bias}) {
+    if (value == nullptr) continue;
+    const auto [source, is_new] = sources_.try_emplace(value);
+    if (is_new) value->hooks().add([this, value] { forget(value); });
+    source->second.slots.push_back(slot);
   }
 }
 
 void WeightCache::clear() {
-  while (!entries_.empty()) erase(entries_.begin());
+  while (!slots_.empty()) erase(slots_.begin());
 }
 
-void WeightCache::erase(Position entry) {
-  for (Value* source : entry->sources) {
-    if (source != nullptr) std::erase(by_source_[source], entry);
+void WeightCache::erase(Position slot) {
+  for (Value* value : {slot->entry.weights, slot->entry.bias}) {
+    if (value != nullptr) std::erase(sources_[value].slots, slot);
   }
-  bytes_ -= entry->packed.bytes();
-  entries_.erase(entry);
+  bytes_ -= slot->entry.packed.bytes();
+  slots_.erase(slot);
 }
 
-void WeightCache::forget(Value* source) {
-  const std::vector<Position>& entries = by_source_[source];
-  while (!entries.empty()) erase(entries.back());
-  by_source_.erase(source);
+void WeightCache::forget(Value* value) {
+  const std::vector<Position>& slots = sources_[value].slots;
+  while (!slots.empty()) {
+    sources_[slots.back()->entry.weights].bias_changes = true;
+    erase(slots.back());
+  }
+  sources_.erase(value);
 }
 
 }  // namespace fuselane

@@ -9,13 +9,15 @@ namespace {
 
 // The columns that go through the products and the output transform together, at most.
 constexpr Index kPartColumns = 64;
+// The output transform magnifies a sum's rounding error, so the sums are shorter than the GEMM's own.
+constexpr size_t kDepthLimit = 256;
 
 // The output, cut into square tiles of `side` pixels, and those into blocks that share a pass over the
 // weights.
 struct Tiling {
   Tiling(const Node& node, Index tile_side)
       : side(tile_side),
-        points((side + 2) * (side + 2)),
+        points((tile_side + 2) * (tile_side + 2)),
         down(ceil_div(node.shape[1], side)),
         across(ceil_div(node.shape[2], side)),
         tiles(node.shape[0] * down * across) {
@@ -69,16 +71,15 @@ class WinogradStep final : public Step {
   Status run(Cpu& cpu, const Frame& frame) const override {
     const Epilogue epilogue(cpu.kernels, epilogue_, frame);
     FL_ASSIGN(const PackedWeights packed, pack_weights(cpu, packing_, frame.inputs[1], epilogue.bias()));
-    std::atomic<bool> finite{true};
+    std::atomic<bool> accurate{true};
     const Index tasks = ceil_div(tiling_.tiles, tiling_.block) * parts_;
     // With few blocks, each extra task would transform a block's input once more.
-    const Index most_tasks = std::max<Index>(cpu.pool.threads(), tasks / parts_);
-    const Index shares = std::min(tasks, most_tasks);
+    const Index shares = std::min(tasks, std::max<Index>(cpu.pool.threads(), tasks / parts_));
     cpu.parallel_for(shares, tiling_.work(cpu.kernels, in_[3], out_[3]),
                      [&](Index first, Index last, int thread) {
                        const Index begin = tasks * first / shares;
                        float* scratch = frame.scratch_of(thread);
-                       for (Index task = begin; task < tasks * last / shares && finite; ++task) {
+                       for (Index task = begin; task < tasks * last / shares && accurate; ++task) {
                          const Index tile = task / parts_ * tiling_.block;
                          const Block block{tile, std::min(tiling_.block, tiling_.tiles - tile), scratch,
                                            scratch + tiling_.points * plane(input_row_)};
@@ -86,10 +87,10 @@ class WinogradStep final : public Step {
                            transform_input(cpu.kernels, block, frame.inputs[0].floats(), packed.weights);
                          multiply_points(cpu.kernels, block, task % parts_, packed.weights + input_row_);
                          if (!transform_output(cpu.kernels, block, task % parts_, packed.bias, epilogue))
-                           finite = false;
+                           accurate = false;
                        }
                      });
-    if (!finite) return direct_->run(cpu, frame);
+    if (!accurate) return direct_->run(cpu, frame);
     epilogue.run_tail_on_all(cpu, out_.count());
     return {};
   }
@@ -159,7 +160,8 @@ class WinogradStep final : public Step {
                 .origin = point * plane(product_row_),
                 .sink_rows = product_rows_.data(),
                 .first_channel = -first,
-                .upcoming = weights + (point + 1) % tiling_.points * panels_.packed_size() + first * in_[3]},
+                .upcoming = weights + (point + 1) % tiling_.points * panels_.packed_size() + first * in_[3],
+                .depth_limit = kDepthLimit},
                none);
     }
   }

@@ -5,7 +5,8 @@
 namespace fuselane {
 
 // Returns `direct`, or where it is faster a step that computes the same convolution by Winograd's method.
-// That step still runs `direct` on data with a NaN or an infinity, which it would spread across a whole tile.
+// That step still runs `direct` on data with a NaN, an infinity or a huge outlier, which would spoil a whole
+// tile.
 StepPtr with_winograd(const Cpu& cpu, const Node& node, const primitive::Conv& conv, StepPtr direct);
 
 }  // namespace fuselane

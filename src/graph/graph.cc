@@ -21,7 +21,8 @@ Status Graph::evaluate(std::span<Value* const> values) {
   const Trace trace(values);
   const Executable& executable = plans_.plan_for(cpu_, trace);
   Result<std::vector<Buffer>> result = executable.run(cpu_, trace.inputs());
-  if (!result.ok() && cpu_.weights.count() > 0) {  // Memory ran out, and packed weights can be made again.
+  if (!result.ok()) {  // Memory ran out, and what the caches hold can be made again.
+    plans_.keep_only_latest();
     cpu_.weights.clear();
     result = executable.run(cpu_, trace.inputs());
   }

@@ -7,7 +7,8 @@ namespace {
 
 // With so few plans, whose keys nearly all differ in length, comparing is faster than hashing the key.
 constexpr size_t kMaxPlans = 256;
-constexpr size_t kMaxSteps = 16 << 10;
+// A plan's memory grows with its key: both are so much for each primitive and for each of its inputs.
+constexpr size_t kMaxKeyWords = 256 << 10;
 
 }  // namespace
 
@@ -21,12 +22,16 @@ const Executable& PlanCache::plan_for(const Cpu& cpu, const Trace& trace) {
   optimize(program);
   entries_.push_front({trace.key(), Executable(cpu, program, place_buffers(program))});
   ++built_;
-  steps_ += entries_.front().executable.steps();
-  while (entries_.size() > kMaxPlans || (steps_ > kMaxSteps && entries_.size() > 1)) {
-    steps_ -= entries_.back().executable.steps();
+  key_words_ += trace.key().size();
+  trim(kMaxKeyWords);
+  return entries_.front().executable;
+}
+
+void PlanCache::trim(size_t key_words) {
+  while (entries_.size() > kMaxPlans || (key_words_ > key_words && entries_.size() > 1)) {
+    key_words_ -= entries_.back().key.size();
     entries_.pop_back();
   }
-  return entries_.front().executable;
 }
 
 }  // namespace fuselane

@@ -12,6 +12,7 @@ class PlanCache {
  public:
   // Builds the plan if it has to. The result is valid until the next call.
   const Executable& plan_for(const Cpu& cpu, const Trace& trace);
+  void keep_only_latest() { trim(0); }
 
   size_t count() const { return entries_.size(); }
   uint64_t built() const { return built_; }
@@ -22,8 +23,10 @@ class PlanCache {
     Executable executable;
   };
 
+  void trim(size_t key_words);
+
   std::list<Entry> entries_;  // Most recently used first.
-  size_t steps_ = 0;
+  size_t key_words_ = 0;
   uint64_t built_ = 0;
 };
 

@@ -84,6 +84,7 @@ struct Unrolled {
     const float* table[kMaxTableRows][kInputs];
     for (size_t tap = 0; tap < rows; ++tap) {
       const Index y = row.windows.y.source(row.y, tap);
+      // A row of padding has no width, and a column left of the image wraps around to a large one.
       const size_t width = y >= 0 && y < row.height ? row.width : 0;
       const float* line = row.image + y * width * pixel;
       for (size_t j = 0; j < kInputs; ++j)

@@ -186,7 +186,7 @@ struct Kernels {
   // For tiles of `outputs` by `outputs` pixels: 2 or 4.
   void (*winograd_filter)(Index outputs, const WinogradFilterArgs&);
   void (*winograd_input)(Index outputs, const WinogradInputArgs&);
-  // False if a result, before the epilogue, was not finite.
+  // False if the results cannot be trusted: one is not finite, or one pixel is dwarfed by the others.
   bool (*winograd_output)(Index outputs, const WinogradOutputArgs&);
   void (*depthwise)(const DepthwiseArgs&);
   void (*pool)(const PoolArgs&);

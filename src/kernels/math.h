@@ -9,7 +9,7 @@ HWY_BEFORE_NAMESPACE();
 namespace fuselane::FL_ISA::math {
 
 // ln 2 in two parts, the first short enough that its product with any exponent is exact.
-constexpr float kLn2High = 0.693359375F;
+constexpr float kLn2High = 355.0F / 512;
 constexpr float kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
 
 // Coefficients from the lowest power up.

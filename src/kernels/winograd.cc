@@ -135,17 +135,36 @@ void transform_input(const WinogradInputArgs args) {
   }
 }
 
+// Every pixel of a tile takes a rounding error in proportion to the largest of them, and a share of any NaN.
+template <size_t Outputs>
+HWY_INLINE bool is_accurate(const Floats (&magnitudes)[Outputs][Outputs], size_t height, size_t width) {
+  constexpr float kLeastShare = 0x1p-12F;
+  Floats total = hn::Zero(kF);
+  for (size_t y = 0; y < height; ++y) {
+    for (size_t x = 0; x < width; ++x) total = hn::Add(total, magnitudes[y][x]);
+  }
+  bool accurate = hn::AllTrue(kF, hn::IsFinite(total));
+  const Floats least = hn::Mul(hn::MaxOfLanes(kF, total), splat(kLeastShare));
+  for (size_t y = 0; y < height; ++y) {
+    for (size_t x = 0; x < width; ++x) accurate &= !hn::AllFalse(kF, hn::Ge(magnitudes[y][x], least));
+  }
+  return accurate;
+}
+
 template <size_t Outputs>
 bool transform_output(const WinogradOutputArgs args) {
   constexpr size_t kSide = Outputs + 2;
   size_t offsets[Outputs];
   FL_UNROLL for (size_t x = 0; x < Outputs; ++x) offsets[x] = HWY_MIN(x, args.width - 1) * args.pixel_pitch;
 
-  Floats probe = hn::Zero(kF);
+  Floats magnitudes[Outputs][Outputs];
+  for (auto& row : magnitudes) std::fill_n(row, Outputs, hn::Zero(kF));
   for (size_t column = 0; column < args.columns; column += kLanes) {
     const size_t channel = args.channel + column;
     const Floats bias = load(args.bias + channel);
-    Floats total = hn::Zero(kF);
+    // Clears the sign, and the lanes past the last channel.
+    const Floats keep =
+        hn::IfThenElseZero(hn::FirstN(kF, args.columns - column), hn::BitCast(kF, splat(INT32_MAX)));
     in_two_dimensions<kSide, Outputs, Transform<Outputs>::output>(
         [&](size_t y, size_t x)
             HWY_ATTR { return load(args.planes + (y * kSide + x) * args.plane_pitch + column); },
@@ -153,14 +172,13 @@ bool transform_output(const WinogradOutputArgs args) {
           if (y >= args.height) return;
           Tile<Outputs, 1> tile;
           FL_UNROLL for (size_t x = 0; x < Outputs; ++x) {
-            total = hn::Add(total, row[x]);
             tile.sums[x][0] = hn::Add(row[x], bias);
+            magnitudes[y][x] = hn::Add(magnitudes[y][x], hn::And(tile.sums[x][0], keep));
           }
           tile.finish(args.sink, args.origin + y * args.row_pitch, offsets, channel, args.columns - column);
         });
-    probe = hn::Add(probe, hn::IfThenElseZero(hn::FirstN(kF, args.columns - column), total));
   }
-  return hn::AllTrue(kF, hn::IsFinite(probe));
+  return is_accurate(magnitudes, args.height, args.width);
 }
 
 }  // namespace

@@ -47,7 +47,11 @@ Result<Operand> slice(Call& call) {
   FL_ASSIGN(Dims step, call.has("step") ? per_axis(call, "step") : Dims::filled(x.rank(), 1));
   for (Index axis = 0; axis < x.rank(); ++axis) {
     const auto inside = [&](Index at) { return at >= 0 && at < x.shape[axis]; };
-    if (size[axis] > 0 && !(inside(start[axis]) && inside(start[axis] + (size[axis] - 1) * step[axis]))) {
+    // An empty slice may start just off the end that it steps towards.
+    const bool fits = size[axis] > 0
+                          ? inside(start[axis]) && inside(start[axis] + (size[axis] - 1) * step[axis])
+                          : inside(start[axis]) || start[axis] == (step[axis] < 0 ? -1 : x.shape[axis]);
+    if (!fits) {
       return invalid("size ", size, " from ", start, " in steps of ", step, " reaches outside x ", x.shape);
     }
   }

@@ -104,5 +104,10 @@ TEST_P(LargeConvTranspose, TallWideAndDeep) {
   check_result({1, 6, 7, 19}, {4, 4, 19, 531}, attributes);
 }
 
+TEST_P(ConvTranspose, AStrideFarLargerThanTheFilter) {
+  check("conv2d_transpose", {floats({1, 1, 2, 3}), weights({2, 2, 1, 3}, 3), floats({1})},
+        {{"size", {500, 1000}}, {"strides", 500}, {"padding", FL_PADDING_SAME}});
+}
+
 }  // namespace
 }  // namespace fltest

@@ -190,6 +190,16 @@ TEST_F(PlanCache, HoldingAnIntermediateChangesThePlan) {
   }
 }
 
+TEST_F(PlanCache, KeepsFewPlansOfManyInputs) {
+  const fl::Tensor one = context().floats({1}, {1});
+  std::vector<std::reference_wrapper<const fl::Tensor>> parts(5000, one);
+  for (int run = 0; run < 40; ++run) {
+    parts.emplace_back(one);
+    ASSERT_EQ(context().apply("concat", parts, {{"axis", {0}}}).floats().size(), parts.size());
+  }
+  EXPECT_LE(stats().plans, 20U);
+}
+
 TEST_F(PlanCache, IsBounded) {
   constexpr Index kShapes = 3000;
   for (Index i = 0; i < kShapes; ++i) {

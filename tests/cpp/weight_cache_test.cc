@@ -76,7 +76,21 @@ TEST_P(WeightCacheOfOp, NeverServesOtherWeights) {
       EXPECT_TRUE(matches(layer(kept, floats({kChannels}))));
     }
   }
-  EXPECT_LE(stats().packed_weights, biases.size());
+  EXPECT_EQ(stats().packed_weights, 1U);
+}
+
+// As the state of a recurrent layer is.
+TEST_P(WeightCacheOfOp, ABiasThatChangesCostsNoRepacking) {
+  const Twin w = filter();
+  Twins held;
+  for (int run = 0; run < 5; ++run) EXPECT_TRUE(matches(layer(w, held.emplace_back(floats({kChannels})))));
+  EXPECT_EQ(stats().weights_packed, 1U);
+  held.clear();
+  for (int run = 0; run < 5; ++run) {
+    const Twin bias = floats({kChannels});
+    EXPECT_TRUE(matches(layer(w, bias)));
+  }
+  EXPECT_EQ(stats().weights_packed, 2U);
 }
 
 TEST_P(WeightCacheOfOp, KeepsNothingForWeightsDisposedBeforeTheRead) {
@@ -160,7 +174,7 @@ TEST_F(WeightCache, OneTensorAsFilterAndBias) {
   EXPECT_EQ(stats().packed_weights, 0U);
 }
 
-TEST(WeightCacheLimit, DropsTheLeastRecentlyUsed) {
+TEST(WeightCacheLimit, DropsOnlyWhatHasFallenOutOfUse) {
   constexpr size_t kLimit = 40'000;  // Two matrices of 16 KiB fit, and three do not.
   Harness harness({.threads = 1, .isa = nullptr, .packed_weight_limit = kLimit});
   const Twins matrices{harness.weights({64, 64}, 64), harness.weights({64, 64}, 64),
@@ -171,17 +185,23 @@ TEST(WeightCacheLimit, DropsTheLeastRecentlyUsed) {
     EXPECT_LE(harness.stats().packed_bytes, kLimit);
     return harness.stats().weights_packed > before;
   };
-  EXPECT_TRUE(packs(0));
-  EXPECT_TRUE(packs(1));
-  EXPECT_FALSE(packs(0));
-  EXPECT_TRUE(packs(2));
-  EXPECT_FALSE(packs(0));
-  EXPECT_TRUE(packs(1));
+  // Going round more than fits repacks only the excess.
+  for (int round = 0; round < 20; ++round) {
+    EXPECT_EQ(packs(0), round == 0);
+    EXPECT_EQ(packs(1), round == 0);
+    EXPECT_TRUE(packs(2));
+  }
+  for (int round = 0; round < 10; ++round) {
+    EXPECT_FALSE(packs(0));
+    packs(2);
+  }
+  EXPECT_FALSE(packs(2));
   // One that can never fit evicts nothing.
   EXPECT_TRUE(packs(3));
   EXPECT_TRUE(packs(3));
   EXPECT_FALSE(packs(0));
-  EXPECT_FALSE(packs(1));
+  EXPECT_FALSE(packs(2));
+  EXPECT_TRUE(packs(1));
 }
 
 TEST(WeightCacheLimit, OnePlanMayNeedMoreThanFits) {

@@ -73,15 +73,33 @@ TEST_P(Winograd, ExtremeValuesStayInTheirReceptiveField) {
   check("conv2d", {floats({1, 14, 14, 24}), with_specials({3, 3, 24, 19})});
 }
 
+// The outputs that the outlier reaches are all of one sign, so they too have a tight tolerance.
+TEST_P(Winograd, AnOutlierDoesNotSpoilItsNeighbours) {
+  const Twin w = floats({3, 3, 24, 19}, 0.001, 0.01);
+  for (const Index column : {0, 4, 9, 11}) {
+    Array x = Array::filled({1, 12, 12, 24}, 1);
+    x.values[x.offset({0, 7, column, 5})] = -1e9;
+    check("conv2d", {put(x), w}, same());
+  }
+}
+
+TEST_P(Winograd, OrdinaryDataNeverFallsBack) {
+  const Twin x = floats({1, 30, 29, 24}, 0, 255);
+  const Twin w = filter(24, 19);
+  const fl::Tensor y = record("conv2d", {x, w}, same());
+  y.floats();
+  EXPECT_GE(stats().packed_bytes, sizeof(float) * 16 * 24 * 19);
+  EXPECT_EQ(stats().weights_packed, 1U);
+}
+
 TEST_P(LargeWinograd, ManyBlocksWithAResidual) {
   const Attributes attributes = same() + Attributes{{"activation", FL_ELU}};
   check("conv2d", {floats({2, 37, 35, 17}), filter(17, 21), floats({2, 37, 35, 21})}, attributes);
   check("conv2d", {floats({1, 11, 12, 40}), filter(40, 197), floats({1, 11, 12, 197})}, attributes);
 }
 
-// At this depth the rounding reaches the tolerance, so the results are kept smaller.
 TEST_P(LargeWinograd, DepthInSeveralBlocks) {
-  const Twin w = floats({3, 3, 1027, 32}, -0.01, 0.01);
+  const Twin w = filter(1027, 32);
   check("conv2d", {floats({2, 7, 8, 1027}), w}, same());
   EXPECT_GE(stats().packed_bytes, sizeof(float) * 16 * 1027 * 32);
 }

@@ -287,11 +287,39 @@ test('a result that memory cannot hold fails at its read, and holds nothing else
   assert.deepEqual(list(count), [10_000]);
 });
 
+test('a complex tensor is refused, and stays whole on its own backend', async () => {
+  await tf.setBackend('cpu');
+  const z = tf.complex([1, 2], [3, 4]);
+  await tf.setBackend('fuselane');
+  assert.throws(() => tf.neg(z), /complex64/);
+  assert.throws(() => z.reshape([2, 1]), /complex64/);
+  await tf.setBackend('cpu');
+  assert.deepEqual(
+    tf.tidy(() => tf.imag(z).arraySync()),
+    [3, 4],
+  );
+  z.dispose();
+  await tf.setBackend('fuselane');
+});
+
+test('a result shape or a slice that does not fit its input throws', () => {
+  tf.tidy(() => {
+    const [x, filter] = [tf.ones([1, 2, 2, 1]), tf.ones([1, 1, 1, 1])];
+    assert.throws(() => tf.conv2dTranspose(x, filter, [3, 2, 2, 1], 1, 'same'), /\[1,2,2,1\].*\[3,2,2,1\]/);
+    assert.throws(() => tf.slice(tf.ones([3]), [5], [0]), /slice: .*\[3\]/);
+    assert.deepEqual(tf.slice(tf.ones([3]), [3], [0]).shape, [0]);
+    assert.throws(() => tf.reshape(tf.ones([0]), [2]), /reshape: x \[0\].*\[2\]/);
+  });
+});
+
 test('the backend can be removed and registered again', async () => {
   const factory = tf.findBackendFactory('fuselane');
   const backend = tf.backend();
   tf.tidy(assertStillWorks);
+  const orphan = tf.ones([2]);
   tf.removeBackend('fuselane');
+  assert.throws(() => orphan.dataSync(), /backend was removed/);
+  orphan.dispose();
   assert.ok(tf.registerBackend('fuselane', factory));
   assert.ok(await tf.setBackend('fuselane'));
   assert.notEqual(tf.backend(), backend);

@@ -23,7 +23,8 @@ function mapImage(x, height, width, pixel, dtype = 'float32') {
 }
 
 const POOLS = {
-  maxPool: (cells) => Math.max(...cells),
+  // TensorFlow's passes over NaN.
+  maxPool: (cells) => Math.max(...cells.filter((cell) => !Number.isNaN(cell))),
   avgPool: (cells) => cells.reduce((a, b) => a + b, 0) / cells.length,
 };
 
