@@ -17,7 +17,6 @@ constexpr size_t kDepthLimit = 256;
 struct Tiling {
   Tiling(const Node& node, Index tile_side)
       : side(tile_side),
-        points((tile_side + 2) * (tile_side + 2)),
         down(ceil_div(node.shape[1], side)),
         across(ceil_div(node.shape[2], side)),
         tiles(node.shape[0] * down * across) {
@@ -35,7 +34,9 @@ struct Tiling {
            work_of(ceil_div(tiles, block) * points, weights * kernels.lanes / 2);
   }
 
-  Index side, points, down, across, tiles, block;
+  Index side;
+  Index points = (side + 2) * (side + 2);
+  Index down, across, tiles, block;
 };
 
 class WinogradStep final : public Step {
