@@ -3,8 +3,8 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
-#include <string_view>
 
 namespace fuselane {
 
@@ -71,13 +71,11 @@ enum class MapOp : uint8_t { FL_MAP_OPS(FL_ENUMERATE) };
 #undef FL_ENUMERATE
 
 struct MapOpInfo {
-  MapOp op;
-  std::string_view name;
   int arity;
   Typing typing;
 };
 
-#define FL_DESCRIBE(type, name, arity, typing) MapOpInfo{MapOp::k##type, name, arity, Typing::typing},
+#define FL_DESCRIBE(type, name, arity, typing) MapOpInfo{arity, Typing::typing},
 inline constexpr std::array kMapOps{FL_MAP_OPS(FL_DESCRIBE)};
 #undef FL_DESCRIBE
 
