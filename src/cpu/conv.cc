@@ -1,5 +1,5 @@
 // Dense and grouped convolution.
-#include "cpu/packed_weights.h"
+#include "cpu/weighted_step.h"
 #include "cpu/windowed_gemm.h"
 #include "cpu/winograd.h"
 
@@ -18,10 +18,10 @@ WindowedGemm::Geometry geometry_of(const Node& node, const primitive::Conv& conv
   return {input, conv.windows, conv.groups, output, 0, dense_strides(output), true};
 }
 
-class ConvStep final : public Step {
+class ConvStep final : public WeightedStep {
  public:
   ConvStep(const Cpu& cpu, const Node& node, const primitive::Conv& conv)
-      : epilogue_(node.epilogue), count_(node.shape.count()), gemm_(cpu, geometry_of(node, conv)) {
+      : WeightedStep(node), gemm_(cpu, geometry_of(node, conv)) {
     const Panels& panels = gemm_.panels();
     const Index channels = node.shape[3];
     packing_ = {{Packing::kConv, conv.groups, panels.depth(), channels, panels.lanes()},
@@ -38,19 +38,15 @@ class ConvStep final : public Step {
 
   Index scratch_size() const override { return gemm_.scratch_size(); }
 
-  Status run(Cpu& cpu, const Frame& frame) const override {
-    const Epilogue epilogue(cpu.kernels, epilogue_, frame);
-    FL_ASSIGN(const PackedWeights packed, pack_weights(cpu, packing_, frame.inputs[1], epilogue.bias()));
+ private:
+  Status compute(Cpu& cpu, const Frame& frame, const PackedWeights& packed,
+                 const Epilogue& epilogue) const override {
     gemm_.run(cpu, frame, packed.weights, packed.bias, epilogue);
-    if (!gemm_.runs_tail()) epilogue.run_tail_on_all(cpu, count_);
+    if (!gemm_.runs_tail()) epilogue.run_tail_on_all(cpu);
     return {};
   }
 
- private:
-  std::vector<EpilogueOp> epilogue_;
-  Index count_;
   WindowedGemm gemm_;
-  Packing packing_;
 };
 
 }  // namespace

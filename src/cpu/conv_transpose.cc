@@ -2,7 +2,7 @@
 // such phase is a small stride-1 convolution, and no inserted zero is ever multiplied.
 #include <numeric>
 
-#include "cpu/packed_weights.h"
+#include "cpu/weighted_step.h"
 #include "cpu/windowed_gemm.h"
 
 namespace fuselane {
@@ -31,10 +31,10 @@ std::vector<AxisPhase> phases_of(const Window& w, Index size) {
   return phases;
 }
 
-class ConvTransposeStep final : public Step {
+class ConvTransposeStep final : public WeightedStep {
  public:
   ConvTransposeStep(const Cpu& cpu, const Node& node, const Windows& windows)
-      : epilogue_(node.epilogue), filter_(node.inputs[1].shape), count_(node.shape.count()) {
+      : WeightedStep(node), filter_(node.inputs[1].shape) {
     packing_.layout = {Packing::kConvTranspose, filter_[0], filter_[1], filter_[2], filter_[3]};
     const auto& [wy, wx] = windows;
     const Shape& out = node.shape;
@@ -58,18 +58,17 @@ class ConvTransposeStep final : public Step {
 
   Index scratch_size() const override { return scratch_size_; }
 
-  Status run(Cpu& cpu, const Frame& frame) const override {
-    const Epilogue epilogue(cpu.kernels, epilogue_, frame);
-    FL_ASSIGN(const PackedWeights packed, pack_weights(cpu, packing_, frame.inputs[1], epilogue.bias()));
+ private:
+  Status compute(Cpu& cpu, const Frame& frame, const PackedWeights& packed,
+                 const Epilogue& epilogue) const override {
     for (const Phase& phase : phases_) {
       phase.gemm.run(cpu, frame, packed.weights + phase.offset, packed.bias, epilogue);
     }
     // A phase's pixels are scattered, so the tail waits until they can fill its vectors.
-    epilogue.run_tail_on_all(cpu, count_);
+    epilogue.run_tail_on_all(cpu);
     return {};
   }
 
- private:
   struct Phase {
     AxisPhase y;
     AxisPhase x;
@@ -108,12 +107,9 @@ class ConvTransposeStep final : public Step {
     }
   }
 
-  std::vector<EpilogueOp> epilogue_;
   Shape filter_;
-  Index count_;
   std::vector<Phase> phases_;
   Index scratch_size_ = 0;
-  Packing packing_;
 };
 
 }  // namespace

@@ -7,8 +7,9 @@ namespace fuselane {
 
 using Kind = Stage::Kind;
 
-Epilogue::Epilogue(const Kernels& kernels, std::span<const EpilogueOp> ops, const Frame& frame)
-    : out_(frame.floats()) {
+Epilogue::Epilogue(const Kernels& kernels, std::span<const EpilogueOp> ops, const Frame& frame,
+                   Index elements)
+    : out_(frame.floats()), elements_(elements) {
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   add_operand(Kind::kAddTensor, Extent::kFull, out_);
   if (!ops.empty() && ops[0].op == MapOp::kAdd && ops[0].extent == Extent::kChannel) {
@@ -52,13 +53,13 @@ Epilogue::Epilogue(const Kernels& kernels, std::span<const EpilogueOp> ops, cons
   }
 }
 
-void Epilogue::run_tail_on_all(Cpu& cpu, Index count) const {
-  if (!has_tail()) return;
+void Epilogue::run_tail_on_all(Cpu& cpu) const {
+  if (tail_ == nullptr) return;
   constexpr Index kUnit = kMaxLanes;
-  cpu.parallel_for(ceil_div(count, kUnit), work_of(count, 2 * Cpu::kMoveWork),
-                   [&](Index begin, Index end, int) {
-                     run_tail(begin * kUnit, std::min(end * kUnit, count) - begin * kUnit);
-                   });
+  const double work = work_of(elements_, 2 * Cpu::kMoveWork);
+  cpu.parallel_for(ceil_div(elements_, kUnit), work, [&](Index begin, Index end, int) {
+    run_tail(begin * kUnit, std::min(end * kUnit, elements_) - begin * kUnit);
+  });
 }
 
 void Epilogue::add_operand(Kind kind, Extent extent, const float* operand) {

@@ -7,7 +7,7 @@ namespace fuselane {
 
 class Epilogue {
  public:
-  Epilogue(const Kernels& kernels, std::span<const EpilogueOp> ops, const Frame& frame);
+  Epilogue(const Kernels& kernels, std::span<const EpilogueOp> ops, const Frame& frame, Index elements);
   Epilogue(const Epilogue&) = delete;
   Epilogue& operator=(const Epilogue&) = delete;
 
@@ -24,12 +24,12 @@ class Epilogue {
   }
 
   // Applies the op that does not run in registers, if there is one, to elements that are otherwise done.
-  bool has_tail() const { return tail_ != nullptr; }
   void run_tail(size_t offset, size_t count) const {
+    if (tail_ == nullptr) return;
     const void* operand = out_ + offset;
     tail_(&operand, out_ + offset, count);
   }
-  void run_tail_on_all(Cpu& cpu, Index count) const;
+  void run_tail_on_all(Cpu& cpu) const;
 
  private:
   static constexpr size_t kMaxStages = 1 + kMaxEpilogueOps;
@@ -38,6 +38,7 @@ class Epilogue {
   void add_clamp(float low, float high);
 
   float* out_;
+  Index elements_;  // Of the result.
   const Argument* bias_ = nullptr;
   MapKernel tail_ = nullptr;
   size_t count_ = 0;

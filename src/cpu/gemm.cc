@@ -103,7 +103,7 @@ void multiply(const Panels& panels, const GemmBlock& block, const Epilogue& epil
   } else {
     multiply_in_parts(panels, block, epilogue, args);
   }
-  if (block.run_tail && epilogue.has_tail()) epilogue.run_tail(block.origin, args.rows * panels.columns());
+  if (block.run_tail) epilogue.run_tail(block.origin, args.rows * panels.columns());
 }
 
 }  // namespace fuselane

@@ -1,6 +1,6 @@
 // Batched matrix multiplication.
 #include "cpu/gemm.h"
-#include "cpu/packed_weights.h"
+#include "cpu/weighted_step.h"
 
 namespace fuselane {
 namespace {
@@ -15,10 +15,10 @@ GemmSize size_of(const Node& node) {
   return {rows, depth, node.shape.back(), depth};
 }
 
-class MatMulStep final : public Step {
+class MatMulStep final : public WeightedStep {
  public:
   MatMulStep(const Cpu& cpu, const Node& node, bool transpose_b)
-      : epilogue_(node.epilogue), panels_(cpu.kernels, size_of(node)), rows_(size_of(node).rows) {
+      : WeightedStep(node), panels_(cpu.kernels, size_of(node)), rows_(size_of(node).rows) {
     const Shape b_batch = batch_of(node.inputs[1].shape);
     if (b_batch.count() > 1) {
       batch_ = batch_of(node.shape);
@@ -46,9 +46,9 @@ class MatMulStep final : public Step {
                 }};
   }
 
-  Status run(Cpu& cpu, const Frame& frame) const override {
-    const Epilogue epilogue(cpu.kernels, epilogue_, frame);
-    FL_ASSIGN(const PackedWeights packed, pack_weights(cpu, packing_, frame.inputs[1], epilogue.bias()));
+ private:
+  Status compute(Cpu& cpu, const Frame& frame, const PackedWeights& packed,
+                 const Epilogue& epilogue) const override {
     const Index blocks = ceil_div(rows_, blocking_.rows);
     const double work = work_of(batch_.count() * rows_, panels_.packed_size());
     cpu.parallel_for(batch_.count() * blocks * blocking_.parts, work, [&](Index begin, Index end, int) {
@@ -71,19 +71,16 @@ class MatMulStep final : public Step {
                  epilogue);
       }
     });
-    if (blocking_.parts > 1) epilogue.run_tail_on_all(cpu, batch_.count() * rows_ * panels_.columns());
+    if (blocking_.parts > 1) epilogue.run_tail_on_all(cpu);
     return {};
   }
 
- private:
-  std::vector<EpilogueOp> epilogue_;
   Panels panels_;
   Index rows_;
   Shape batch_;
   Dims a_strides_, b_strides_;  // In matrices.
   Blocking blocking_;
   std::vector<size_t> a_rows_, sink_rows_;
-  Packing packing_;
 };
 
 }  // namespace

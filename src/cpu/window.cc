@@ -1,7 +1,6 @@
 // The ops that slide a window over each channel alone: depthwise convolution and pooling.
-#include "cpu/epilogue.h"
 #include "cpu/matrix_copy.h"
-#include "cpu/packed_weights.h"
+#include "cpu/weighted_step.h"
 
 namespace fuselane {
 namespace {
@@ -35,47 +34,37 @@ class Sweep {
   Windows windows_;
 };
 
-class DepthwiseStep final : public Step {
+class DepthwiseStep final : public WeightedStep {
  public:
   DepthwiseStep(const Cpu& cpu, const Node& node, const Windows& windows)
-      : epilogue_(node.epilogue), sweep_(node, windows) {
+      : WeightedStep(node), sweep_(node, windows) {
     const Index taps = windows.y.taps * windows.x.taps;
     const Index channels = node.shape[3];
     const Index lanes = cpu.kernels.for_channels(channels).lanes;
-    // The weights follow one pixel of zeros.
-    const Index padded = zeros_size_ = round_up(channels, lanes);
     packing_ = {{Packing::kDepthwise, taps, channels},
-                (taps + 1) * padded,
+                taps * round_up(channels, lanes),
                 channels,
                 ceil_div(channels, lanes),
                 [=](const Kernels& kernels, Index part, const float* filter, float* packed) {
                   const Index used = std::min(lanes, channels - part * lanes);
-                  float* to = packed + padded + part * lanes * taps;
-                  std::fill_n(packed + part * lanes, lanes, 0.0F);
+                  float* to = packed + part * lanes * taps;
                   copy_matrix(kernels, {filter + part * lanes, channels}, {to, lanes}, taps, used);
                   zero_matrix(kernels, {to + used, lanes}, taps, lanes - used);
                 }};
   }
 
-  Status run(Cpu& cpu, const Frame& frame) const override {
-    const Epilogue epilogue(cpu.kernels, epilogue_, frame);
-    FL_ASSIGN(const PackedWeights packed, pack_weights(cpu, packing_, frame.inputs[1], epilogue.bias()));
+ private:
+  Status compute(Cpu& cpu, const Frame& frame, const PackedWeights& packed,
+                 const Epilogue& epilogue) const override {
     sweep_.run(cpu, frame, [&](const WindowRow& row, size_t origin) {
       cpu.kernels.for_channels(row.channels)
-          .depthwise(
-              {row, packed.weights + zeros_size_, packed.bias, packed.weights, epilogue.sink(), origin});
-      if (epilogue.has_tail()) {
-        epilogue.run_tail(origin + row.x_begin * row.channels, (row.x_end - row.x_begin) * row.channels);
-      }
+          .depthwise({row, packed.weights, packed.bias, packed.zeros, epilogue.sink(), origin});
+      epilogue.run_tail(origin + row.x_begin * row.channels, (row.x_end - row.x_begin) * row.channels);
     });
     return {};
   }
 
- private:
-  std::vector<EpilogueOp> epilogue_;
   Sweep sweep_;
-  Index zeros_size_;
-  Packing packing_;
 };
 
 }  // namespace

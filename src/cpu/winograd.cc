@@ -2,7 +2,7 @@
 #include "cpu/winograd.h"
 
 #include "cpu/gemm.h"
-#include "cpu/packed_weights.h"
+#include "cpu/weighted_step.h"
 
 namespace fuselane {
 namespace {
@@ -39,10 +39,10 @@ struct Tiling {
   Index down, across, tiles, block;
 };
 
-class WinogradStep final : public Step {
+class WinogradStep final : public WeightedStep {
  public:
   WinogradStep(const Cpu& cpu, const Node& node, const Windows& windows, const Tiling& tiling, StepPtr direct)
-      : epilogue_(node.epilogue),
+      : WeightedStep(node),
         in_(node.inputs[0].shape),
         out_(node.shape),
         windows_(windows),
@@ -57,21 +57,22 @@ class WinogradStep final : public Step {
       product_rows_.push_back(tile * product_row_);
     }
     packing_ = {{Packing::kWinograd, tiling_.side, in_[3], out_[3]},
-                input_row_ + tiling_.points * panels_.packed_size(),
+                tiling_.points * panels_.packed_size(),
                 out_[3],
                 panels_.count(),
                 [this](const Kernels& kernels, Index panel, const float* filter, float* packed) {
                   pack(kernels, panel, filter, packed);
-                }};
+                },
+                in_[3]};
   }
 
   Index scratch_size() const override {
     return std::max(direct_->scratch_size(), tiling_.points * (plane(input_row_) + plane(product_row_)));
   }
 
-  Status run(Cpu& cpu, const Frame& frame) const override {
-    const Epilogue epilogue(cpu.kernels, epilogue_, frame);
-    FL_ASSIGN(const PackedWeights packed, pack_weights(cpu, packing_, frame.inputs[1], epilogue.bias()));
+ private:
+  Status compute(Cpu& cpu, const Frame& frame, const PackedWeights& packed,
+                 const Epilogue& epilogue) const override {
     std::atomic<bool> accurate{true};
     const Index tasks = ceil_div(tiling_.tiles, tiling_.block) * parts_;
     // With few blocks, each extra task would transform a block's input once more.
@@ -85,18 +86,17 @@ class WinogradStep final : public Step {
                          const Block block{tile, std::min(tiling_.block, tiling_.tiles - tile), scratch,
                                            scratch + tiling_.points * plane(input_row_)};
                          if (task == begin || task % parts_ == 0)
-                           transform_input(cpu.kernels, block, frame.inputs[0].floats(), packed.weights);
-                         multiply_points(cpu.kernels, block, task % parts_, packed.weights + input_row_);
+                           transform_input(cpu.kernels, block, frame.inputs[0].floats(), packed.zeros);
+                         multiply_points(cpu.kernels, block, task % parts_, packed.weights);
                          if (!transform_output(cpu.kernels, block, task % parts_, packed.bias, epilogue))
                            accurate = false;
                        }
                      });
     if (!accurate) return direct_->run(cpu, frame);
-    epilogue.run_tail_on_all(cpu, out_.count());
+    epilogue.run_tail_on_all(cpu);
     return {};
   }
 
- private:
   struct Block {
     Index first_tile;
     Index tiles;
@@ -115,16 +115,15 @@ class WinogradStep final : public Step {
     return {row / tiling_.down, row % tiling_.down * tiling_.side, tile % tiling_.across * tiling_.side};
   }
 
-  // One pixel of zeros, and then a packed matrix for every point.
+  // A packed matrix for every point.
   void pack(const Kernels& kernels, Index panel, const float* filter, float* packed) const {
-    if (panel == 0) std::fill_n(packed, input_row_, 0.0F);
     const Index first = panels_.first_column(panel);
     const Index width = panels_.first_column(panel + 1) - first;
     for (Index input = 0; input < in_[3]; ++input) {
       kernels.winograd_filter(tiling_.side, {.taps = filter + input * out_[3] + first,
                                              .tap_pitch = size_t(in_[3] * out_[3]),
                                              .columns = size_t(std::min(width, out_[3] - first)),
-                                             .planes = packed + input_row_ + first * in_[3] + input * width,
+                                             .planes = packed + first * in_[3] + input * width,
                                              .plane_pitch = size_t(panels_.packed_size())});
     }
   }
@@ -147,7 +146,7 @@ class WinogradStep final : public Step {
 
   void multiply_points(const Kernels& kernels, const Block& block, Index part, const float* weights) const {
     const Epilogue none(kernels, {},
-                        {.inputs = {}, .out = block.products, .scratch = nullptr, .scratch_pitch = 0});
+                        {.inputs = {}, .out = block.products, .scratch = nullptr, .scratch_pitch = 0}, 0);
     const Index first = panels_.columns_of(part, parts_).first;
     for (Index point = 0; point < tiling_.points; ++point) {
       multiply(panels_,
@@ -189,14 +188,12 @@ class WinogradStep final : public Step {
     return true;
   }
 
-  std::vector<EpilogueOp> epilogue_;
   Shape in_, out_;
   Windows windows_;
   Tiling tiling_;
   Panels panels_;
   Index parts_, input_row_, product_row_;
   std::vector<size_t> input_rows_, product_rows_;
-  Packing packing_;
   StepPtr direct_;
 };
 
