@@ -12,3 +12,4 @@ dependencies:
   - gtest=1.18.0
   - cmake=4.4.4
   - ninja=1.13.2
+  - flatbuffers=25.12.19
