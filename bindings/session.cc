@@ -7,7 +7,7 @@
 namespace fuselane {
 namespace {
 
-// A list is its length and then its items. js/engine.ts has the same numbers.
+// js/engine.ts has the same numbers.
 enum class Command : uint8_t {
   kOpen,      // threads, packed-weight limit
   kClose,     //
@@ -19,48 +19,10 @@ enum class Command : uint8_t {
               // -> list of (tensor, dtype, shape list)
   kFlush,     //
   kStats,     // -> fl_stats's numbers in order, and the instruction set as a character list
+  kGpu,       // A command of gpu_session.cc.
 };
-
-// Users' shapes arrive unchecked. What is not a size becomes one that the engine refuses.
-int64_t to_size(double value) {
-  if (!(value >= 0)) return -1;
-  const auto whole = static_cast<int64_t>(std::min(value, 0x1p53));
-  return value > 0x1p53 || static_cast<double>(whole) == value ? whole : -1;
-}
 
 }  // namespace
-
-// Never reads or writes outside the mailbox, whatever is in it.
-class Session::Mailbox {
- public:
-  explicit Mailbox(std::span<double> slots) : slots_(slots) {}
-
-  size_t size() const { return slots_.size(); }
-  uint64_t take() { return taken_ < size() ? std::max<int64_t>(to_size(slots_[taken_++]), 0) : 0; }
-  size_t take_count() {
-    const uint64_t count = take();
-    return std::min<uint64_t>(count, size() - taken_);
-  }
-  std::span<const double> take_list() {
-    const size_t count = take_count();
-    taken_ += count;
-    return slots_.subspan(taken_ - count, count);
-  }
-  void reply(auto... values) { (put(static_cast<double>(values)), ...); }
-  void reply_list(const auto& values) {
-    reply(values.size());
-    for (const auto value : values) reply(value);
-  }
-
- private:
-  void put(double value) {
-    if (replied_ < size()) slots_[replied_++] = value;
-  }
-
-  std::span<double> slots_;
-  size_t taken_ = 0;
-  size_t replied_ = 0;
-};
 
 const char* Session::execute(std::span<double> slots) {
   Mailbox mailbox(slots);
@@ -69,6 +31,9 @@ const char* Session::execute(std::span<double> slots) {
   try {
     const fl_status status = dispatch(mailbox);
     if (status == FL_OK) return nullptr;
+#ifdef FL_GPU
+    if (const char* error = gpu_.take_error()) return error;
+#endif
     if (context_ != nullptr || status != FL_OUT_OF_MEMORY) return fl_last_error(context_);
     return "out of memory: there is no room for a context";
   } catch (const std::bad_alloc&) {
@@ -84,12 +49,9 @@ fl_status Session::dispatch(Mailbox& mailbox) {
       fl_context_destroy(context_);
       context_ = nullptr;
       return FL_OK;
-    case Command::kName: {
-      std::string name;
-      for (const double code : mailbox.take_list()) name += static_cast<char>(to_size(code));
-      names_.push_back(std::move(name));
+    case Command::kName:
+      names_.push_back(mailbox.take_text());
       return FL_OK;
-    }
     case Command::kAllocate:
       return allocate(mailbox);
     case Command::kRead:
@@ -102,6 +64,12 @@ fl_status Session::dispatch(Mailbox& mailbox) {
       return fl_flush(context_);
     case Command::kStats:
       return stats(mailbox);
+    case Command::kGpu:
+#ifdef FL_GPU
+      return gpu_.dispatch(context_, mailbox, data_);
+#else
+      break;
+#endif
   }
   return FL_INVALID_ARGUMENT;
 }

@@ -8,6 +8,10 @@
 #include <vector>
 
 #include "fuselane/fuselane.h"
+#include "mailbox.h"
+#ifdef FL_GPU
+#include "gpu_session.h"
+#endif
 
 namespace fuselane {
 
@@ -26,8 +30,6 @@ class Session {
   fl_context* context() const { return context_; }
 
  private:
-  class Mailbox;
-
   fl_status dispatch(Mailbox& mailbox);
   fl_status open(Mailbox& mailbox);
   fl_status allocate(Mailbox& mailbox);
@@ -47,6 +49,10 @@ class Session {
   std::vector<fl_shape> shapes_;
   std::vector<fl_input> inputs_;
   std::vector<fl_attribute> attributes_;
+
+#ifdef FL_GPU
+  GpuSession gpu_;
+#endif
 };
 
 }  // namespace fuselane

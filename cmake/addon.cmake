@@ -1,7 +1,7 @@
-add_library(fuselane_addon MODULE bindings/addon.cc bindings/session.cc)
+add_library(fuselane_addon MODULE bindings/addon.cc bindings/gpu_session.cc bindings/session.cc)
 set_target_properties(fuselane_addon PROPERTIES OUTPUT_NAME fuselane PREFIX "" SUFFIX .node SKIP_BUILD_RPATH ON)
 target_include_directories(fuselane_addon SYSTEM PRIVATE node_modules/node-api-headers/include)
-target_compile_definitions(fuselane_addon PRIVATE NAPI_VERSION=8)
+target_compile_definitions(fuselane_addon PRIVATE NAPI_VERSION=8 FL_GPU)
 target_link_libraries(fuselane_addon PRIVATE fuselane)
 
 if(APPLE)

@@ -1,4 +1,5 @@
 # Sets HIGHWAY_INCLUDE_DIR to a folder with Highway 1.4's headers: one that is here already, or conda-forge's.
+include(${CMAKE_CURRENT_LIST_DIR}/conda.cmake)
 set(highway_version 1.4)
 
 function(is_wanted_highway result folder)
@@ -10,16 +11,6 @@ function(is_wanted_highway result folder)
   list(JOIN version . version)
   if(NOT version STREQUAL highway_version)
     set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-
-function(fetch_highway prefix)
-  # These programs are often shell functions, with the real file named in a variable and not on PATH.
-  find_program(conda NAMES micromamba mamba conda $ENV{MAMBA_EXE} $ENV{CONDA_EXE} NO_CACHE NO_CMAKE_FIND_ROOT_PATH)
-  if(conda)
-    message(STATUS "Fetching Highway ${highway_version} with ${conda}")
-    execute_process(COMMAND "${conda}" create -y -q -p "${prefix}" --override-channels -c conda-forge --no-deps
-      libhwy=${highway_version})
   endif()
 endfunction()
 
@@ -37,7 +28,7 @@ set(highway_search hwy/highway.h VALIDATOR is_wanted_highway NO_CMAKE_FIND_ROOT_
   HINTS "${PROJECT_SOURCE_DIR}/.toolchain/build/include" "$ENV{CONDA_PREFIX}/include" "${fetched}/include")
 find_path(HIGHWAY_INCLUDE_DIR ${highway_search})
 if(NOT HIGHWAY_INCLUDE_DIR)
-  fetch_highway("${fetched}")
+  fetch_from_conda("${fetched}" --no-deps libhwy=${highway_version})
   find_path(HIGHWAY_INCLUDE_DIR ${highway_search})
 endif()
 if(NOT HIGHWAY_INCLUDE_DIR)

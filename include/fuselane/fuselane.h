@@ -17,7 +17,9 @@ typedef enum fl_status {
   FL_INVALID_ARGUMENT = 1,
   FL_NOT_FOUND = 2, /* No such tensor or op. */
   FL_OUT_OF_MEMORY = 3,
-  FL_UNSUPPORTED = 4
+  FL_UNSUPPORTED = 4,
+  FL_WAITING = 5,     /* Only with a GPU: the call needs data from it. See gpu.h. */
+  FL_DEVICE_ERROR = 6 /* Only with a GPU: it failed, or was lost. */
 } fl_status;
 
 /* Every element takes four bytes: an FL_BOOL is an int32_t that is 0 or 1. */

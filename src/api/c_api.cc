@@ -1,7 +1,7 @@
-// The C ABI: checks pointers, and turns a Status into a code and a message.
+// The entry points of fuselane.h.
 #include <cstring>
 
-#include "api/context.h"
+#include "api/guard.h"
 #include "core/exhaustion.h"
 #include "cpu/cores.h"
 #include "cpu/fo_pool.h"
@@ -12,29 +12,6 @@ using namespace fuselane;  // NOLINT(google-build-using-namespace)
 namespace {
 
 constexpr size_t kDefaultPackedWeightLimit = size_t{512} << 20;
-
-// One copy of the handler serves every entry point.
-fl_status report(fl_context& context, const void* state, Status (*body)(const void* state)) {
-  context.allocator.forget_ceiling();
-  fl_status code = FL_OK;
-  const bool finished = within_memory([&] {
-    const Status status = body(state);
-    if (!status.ok()) context.last_error = status.message();
-    code = status.code();
-  });
-  if (finished) return code;
-  context.note_exhaustion();
-  return FL_OUT_OF_MEMORY;
-}
-
-template <class Body, class... Pointers>
-fl_status guarded(fl_context* context, const Body& body, Pointers... required) {
-  if (context == nullptr) return FL_INVALID_ARGUMENT;
-  if (((required == nullptr) || ...)) {
-    return report(*context, nullptr, [](const void*) { return invalid("an argument is a null pointer"); });
-  }
-  return report(*context, &body, [](const void* state) { return (*static_cast<const Body*>(state))(); });
-}
 
 // For a question that has no context, and so no way to report that memory ran out.
 template <class Question>

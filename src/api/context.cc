@@ -97,23 +97,29 @@ fuselane::Result<size_t> fl_context::apply(const fl_call& call, std::span<fl_ten
   }
   // Work that memory cannot hold must not pile up for ever. Past this, building on it fails at the call.
   const bool compute_inputs = fuselane::is_past(stuck_, {}, 2);
+  // A call that has to wait for a device is made again, so it must not have recorded anything.
+  const bool may_wait = graph.accelerator() != nullptr;
+  if (may_wait) FL_TRY(bound_backlog());
   FL_ASSIGN(const size_t count, fuselane::record(*this, call, results, compute_inputs));
-  bound_backlog();
+  if (!may_wait) FL_TRY(bound_backlog());
   return count;
 }
 
-void fl_context::bound_backlog() {
-  if (!fuselane::is_past(graph.backlog(), stuck_, 1)) return;
-  (void)fuselane::within_memory([&] { run_what_fits(); });
-  stuck_ = graph.backlog();
+fuselane::Status fl_context::bound_backlog() {
+  if (!fuselane::is_past(graph.backlog(), stuck_, 1)) return {};
+  fuselane::Status status;
+  (void)fuselane::within_memory([&] { status = run_what_fits(); });
+  if (status.ok()) stuck_ = graph.backlog();
+  return status;
 }
 
 // A tensor that memory cannot hold fails at its own read, and must not hold the others up.
-void fl_context::run_what_fits() {
-  if (flush().ok()) return;
+fuselane::Status fl_context::run_what_fits() {
+  if (fuselane::Status status = flush(); status.ok() || status.code() == FL_WAITING) return status;
   // Each failure plans all the work before it, and there may be thousands that share one cause.
   int failures_left = 8;
   for (fuselane::Value* value : registry.pending()) {
-    if (value->recipe() != nullptr && !graph.evaluate({&value, 1}).ok() && --failures_left == 0) return;
+    if (value->recipe() != nullptr && !graph.evaluate({&value, 1}).ok() && --failures_left == 0) break;
   }
+  return {};
 }

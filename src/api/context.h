@@ -1,6 +1,7 @@
 // What is behind the C ABI's handle: all of one engine's state.
 #pragma once
 
+#include "core/exhaustion.h"
 #include "core/registry.h"
 #include "graph/graph.h"
 
@@ -17,6 +18,9 @@ struct fl_context {
   // With no tensor left there is nothing to keep memory for.
   void release_if_idle() {
     if (registry.count() == 0) allocator.release_spares();
+    if (fuselane::Accelerator* device = graph.accelerator()) {
+      (void)fuselane::within_memory([&] { device->release_spares(registry.count() == 0); });
+    }
   }
   // Sets `last_error`, for when there was no memory even for a Status.
   void note_exhaustion();
@@ -29,8 +33,9 @@ struct fl_context {
   std::string last_error;
 
  private:
-  void bound_backlog();
-  void run_what_fits();
+  // These fail only with FL_WAITING.
+  fuselane::Status bound_backlog();
+  fuselane::Status run_what_fits();
 
   fuselane::Backlog stuck_;  // What the last forced flush could not run.
 };

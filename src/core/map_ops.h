@@ -1,5 +1,5 @@
 // The one list of elementwise operations. It drives the op table, the typing rules and the kernel table;
-// kernels/arithmetic.h holds each one's definition.
+// arithmetic/ops.h holds each one's definition.
 #pragma once
 
 #include <array>

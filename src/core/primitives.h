@@ -24,6 +24,7 @@ namespace primitive {
 // A finished tensor that a plan reads.
 struct Input {
   Index slot;
+  Index immediate = 0;  // Set by an executor that hands this scalar over without a buffer.
 };
 
 // Operands broadcast to the result. The first one's dtype picks the integer or the float form.

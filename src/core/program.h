@@ -64,6 +64,7 @@ struct Node {
   DType dtype = DType::kFloat32;
   std::vector<EpilogueOp> epilogue = {};
   MapCode code = {};  // Of a Map, in place of its own op, once the maps are fused.
+  int origin = 0;  // Which of the flush's primitives it starts with, counting from 0 as they were recorded.
 
   template <class P>
   P* as() {
@@ -92,6 +93,8 @@ struct Placement {
 struct Program {
   std::vector<Node> nodes;   // A node comes after its inputs.
   std::vector<int> outputs;  // Distinct nodes, none of them an Input.
+  // The most buffers that one fused node may read. A GPU's shader has few.
+  std::optional<size_t> max_buffers = {};
 };
 
 }  // namespace fuselane

@@ -2,9 +2,8 @@
 
 namespace fuselane {
 
-Value::Value(Backlog& backlog, DType dtype, Buffer buffer)
-    : backlog_(backlog), dtype_(dtype), buffer_(std::move(buffer)) {
-  backlog_.pinned_bytes += pinned_bytes();
+Value::Value(Backlog& backlog, DType dtype, Buffer buffer) : backlog_(backlog), dtype_(dtype) {
+  finish(std::move(buffer));
 }
 
 Value::Value(Backlog& backlog, DType dtype, std::unique_ptr<Recipe> recipe)
@@ -20,6 +19,18 @@ Value::~Value() {
 
 void Value::finish(Buffer buffer) {
   buffer_ = std::move(buffer);
+  on_host_ = true;
+  set_finished(buffer_.bytes());
+}
+
+void Value::finish_on_device(std::unique_ptr<DeviceCopy> copy, size_t bytes) {
+  device_copy_ = std::move(copy);
+  set_finished(bytes);
+}
+
+void Value::set_finished(size_t bytes) {
+  backlog_.pinned_bytes -= pinned_bytes();
+  bytes_ = bytes;
   backlog_.pinned_bytes += pinned_bytes();
   drop_recipe();
 }

@@ -49,6 +49,15 @@ struct Backlog {
   size_t pinned_bytes = 0;  // Of tensors that were disposed, but that a recipe still needs.
 };
 
+// A finished value's elements on an accelerator.
+class DeviceCopy {
+ public:
+  DeviceCopy() = default;
+  DeviceCopy(const DeviceCopy&) = delete;
+  DeviceCopy& operator=(const DeviceCopy&) = delete;
+  virtual ~DeviceCopy() = default;
+};
+
 class Value {
  public:
   Value(Backlog& backlog, DType dtype, Buffer buffer);
@@ -61,7 +70,14 @@ class Value {
   const Buffer& buffer() const { return buffer_; }
   // Null once the value is finished.
   const Recipe* recipe() const { return recipe_.get(); }
+  // Also for a value that had finished on the device, when its elements arrive.
   void finish(Buffer buffer);
+  void finish_on_device(std::unique_ptr<DeviceCopy> copy, size_t bytes);
+
+  // Whether `buffer` holds the elements.
+  bool on_host() const { return on_host_; }
+  size_t bytes() const { return bytes_; }
+  std::unique_ptr<DeviceCopy>& device_copy() { return device_copy_; }
 
   // Several tensors can share a value. Its hooks run when the last of them is disposed.
   bool registered() const { return tensors_ > 0; }
@@ -73,13 +89,17 @@ class Value {
   int trace_index = -1;
 
  private:
-  size_t pinned_bytes() const { return registered() ? 0 : buffer_.bytes(); }
+  size_t pinned_bytes() const { return registered() ? 0 : bytes_; }
+  void set_finished(size_t bytes);
   void drop_recipe();
 
   Backlog& backlog_;
   DType dtype_;
+  bool on_host_ = false;
   int tensors_ = 0;
+  size_t bytes_ = 0;
   Buffer buffer_;
+  std::unique_ptr<DeviceCopy> device_copy_;
   std::unique_ptr<Recipe> recipe_;
   DisposalHooks hooks_;
 };

@@ -85,6 +85,7 @@ void fuse_epilogues(Program& program) {
       // The producer stays where it is, unless it has to wait for the map's other operand.
       const int place = producer == last_input ? producer : i;
       if (readers[producer] > 1 || place - producer > kMaxDelay ||
+          !may_read(program, program.nodes[producer].inputs, node.inputs, {&producer, 1}) ||
           !absorb(node, op, position, program.nodes[producer])) {
         return false;
       }

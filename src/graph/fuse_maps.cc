@@ -3,6 +3,18 @@
 namespace fuselane {
 namespace {
 
+bool has_room(const Program& program, const std::vector<int>& chain, int joiner) {
+  if (chain.size() >= kMaxMapInstructions) return false;
+  if (!program.max_buffers) return true;
+  std::vector<Use> inputs;
+  for (const int member : chain) {
+    inputs.insert(inputs.end(), program.nodes[member].inputs.begin(), program.nodes[member].inputs.end());
+  }
+  std::vector<int> within = chain;
+  within.push_back(joiner);
+  return may_read(program, inputs, program.nodes[joiner].inputs, within);
+}
+
 // For each Map that ends a chain, the chain's nodes in order. A Map joins the chain that holds all of its
 // readers, unless they broadcast it: nothing is ever computed twice.
 std::vector<std::vector<int>> find_chains(const Program& program) {
@@ -17,8 +29,7 @@ std::vector<std::vector<int>> find_chains(const Program& program) {
     int chain = kShared;
     if (node.as<primitive::Map>() != nullptr) {
       const int reader = read_by[i];
-      const bool joins = reader >= 0 && reader - i <= kMaxDelay &&
-                         chains[reader].size() < kMaxMapInstructions &&
+      const bool joins = reader >= 0 && reader - i <= kMaxDelay && has_room(program, chains[reader], i) &&
                          program.nodes[reader].shape.count() == node.shape.count();
       chain = joins ? reader : i;
       chains[chain].insert(chains[chain].begin(), i);
@@ -50,7 +61,8 @@ class ChainBuilder {
       code_.instructions.push_back(instruction);
     }
     const Node& last = program_.nodes[chain_.back()];
-    return {last.primitive, std::move(inputs_), last.shape, last.dtype, {}, std::move(code_)};
+    const int origin = program_.nodes[chain_.front()].origin;
+    return {last.primitive, std::move(inputs_), last.shape, last.dtype, {}, std::move(code_), origin};
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "graph/graph.h"
 
 #include "core/exhaustion.h"
+#include "graph/passes.h"
 
 namespace fuselane {
 
@@ -18,8 +19,7 @@ Result<Operand> Graph::record(const Primitive& primitive, std::vector<Operand> i
   return Operand{std::make_shared<Value>(backlog_, dtype, std::move(recipe)), shape};
 }
 
-Status Graph::evaluate(std::span<Value* const> values) {
-  if (values.empty()) return {};
+Status Graph::evaluate_on_cpu(std::span<Value* const> values) {
   Status status;
   if (within_memory([&] { status = run(values); }) && status.code() != FL_OUT_OF_MEMORY) return status;
   // What the caches hold can be made again.
@@ -33,7 +33,12 @@ Status Graph::evaluate(std::span<Value* const> values) {
 
 Status Graph::run(std::span<Value* const> values) {
   const Trace trace(values);
-  FL_ASSIGN(const Executable* executable, plans_.plan_for(cpu_, trace));
+  const auto build = [&] {
+    Program program = trace.program();
+    optimize(program);
+    return Executable::build(cpu_, program, place_buffers(program));
+  };
+  FL_ASSIGN(const Executable* executable, plans_.plan_for(trace.key(), build));
   FL_ASSIGN(std::vector<Buffer> buffers, executable->run(cpu_, trace.inputs()));
   steps_run_ += executable->steps();
   for (size_t i = 0; i < buffers.size(); ++i) trace.outputs()[i]->finish(std::move(buffers[i]));

@@ -1,6 +1,8 @@
 // Deferred execution: records primitives, and runs what a read depends on.
 #pragma once
 
+#include "cpu/executable.h"
+#include "graph/accelerator.h"
 #include "graph/plan_cache.h"
 
 namespace fuselane {
@@ -19,18 +21,29 @@ class Graph {
   Result<Operand> record(const Primitive& primitive, std::vector<Operand> inputs, const Shape& shape,
                          DType dtype);
 
-  // Finishes these pending values. After a failure they are all still pending.
-  Status evaluate(std::span<Value* const> values);
+  // Finishes these pending values. A failure on the CPU leaves them all pending.
+  Status evaluate(std::span<Value* const> values) {
+    if (values.empty()) return {};
+    return accelerator_ ? accelerator_->evaluate(values) : evaluate_on_cpu(values);
+  }
+  // The finished values that they depend on must be on the host.
+  Status evaluate_on_cpu(std::span<Value* const> values);
+
+  // It must outlive every value, and stays for good.
+  void attach(std::unique_ptr<Accelerator> accelerator) { accelerator_ = std::move(accelerator); }
+  Accelerator* accelerator() const { return accelerator_.get(); }
+  Allocator& allocator() const { return cpu_.allocator; }
 
   template <class T>
   Result<const T*> read(const Operand& operand) {
     Value* const value = operand.value.get();
     if (value->recipe() != nullptr) FL_TRY(evaluate({&value, 1}));
+    if (!value->on_host()) FL_TRY(accelerator_->fetch(*value));
     return value->buffer().as<const T>();
   }
 
   const Backlog& backlog() const { return backlog_; }
-  const PlanCache& plans() const { return plans_; }
+  const PlanCache<Executable>& plans() const { return plans_; }
   uint64_t steps_run() const { return steps_run_; }
 
  private:
@@ -38,7 +51,8 @@ class Graph {
 
   Cpu& cpu_;
   Backlog backlog_;
-  PlanCache plans_;
+  PlanCache<Executable> plans_;
+  std::unique_ptr<Accelerator> accelerator_;
   uint64_t recorded_ = 0;
   uint64_t steps_run_ = 0;
 };

@@ -2,6 +2,20 @@
 
 namespace fuselane {
 
+bool may_read(const Program& program, std::span<const Use> a, std::span<const Use> b,
+              std::span<const int> within) {
+  if (!program.max_buffers) return true;
+  std::vector<int> seen(within.begin(), within.end());
+  for (const std::span<const Use> uses : {a, b}) {
+    for (const Use& use : uses) {
+      const auto* input = program.nodes[use.node].as<primitive::Input>();
+      const bool immediate = input != nullptr && input->immediate != 0;
+      if (!immediate && std::ranges::find(seen, use.node) == seen.end()) seen.push_back(use.node);
+    }
+  }
+  return seen.size() - within.size() <= *program.max_buffers;
+}
+
 void prune(Program& program) {
   std::vector<Node>& nodes = program.nodes;
   std::vector<bool> needed(nodes.size());

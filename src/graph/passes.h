@@ -1,6 +1,8 @@
 // The rewrites that turn recorded primitives into fused ones. Each has a file of its own.
 #pragma once
 
+#include <span>
+
 #include "core/program.h"
 
 namespace fuselane {
@@ -16,6 +18,10 @@ void fold_pads(Program& program);
 void fuse_epilogues(Program& program);
 // Joins the elementwise ops that remain into chains, and gives every Map its code.
 void fuse_maps(Program& program);
+
+// Whether one fused node may read all these inputs, but for those of the nodes `within` it.
+bool may_read(const Program& program, std::span<const Use> a, std::span<const Use> b,
+              std::span<const int> within);
 
 // Removes the nodes that no output needs.
 void prune(Program& program);

@@ -9,11 +9,14 @@ namespace {
 
 class Sinker {
  public:
-  explicit Sinker(const Program& program) : old_(program), states_(program.nodes.size()) {}
+  explicit Sinker(const Program& program) : old_(program), states_(program.nodes.size()) {
+    new_.max_buffers = program.max_buffers;
+  }
 
   Program rewrite() && {
     for (size_t i = 0; i < old_.nodes.size(); ++i) {
       const Node& node = old_.nodes[i];
+      origin_ = node.origin;
       std::optional<Transposed> sunk =
           std::visit([&](const auto& p) { return sink(node, p); }, node.primitive);
       if (!sunk) {
@@ -41,6 +44,7 @@ class Sinker {
 
   Use emit(Node node) {
     const Use use{static_cast<int>(new_.nodes.size()), node.shape, node.dtype};
+    node.origin = origin_;
     new_.nodes.push_back(std::move(node));
     return use;
   }
@@ -51,6 +55,7 @@ class Sinker {
       const auto& [source, perm] = *state.transposed;
       state.plain =
           emit({primitive::Transpose{perm}, {source}, permute(source.shape, perm), source.dtype}).node;
+      new_.nodes.back().origin = old_.nodes[use.node].origin;
     }
     return {state.plain, use.shape, use.dtype};
   }
@@ -129,6 +134,7 @@ class Sinker {
     std::vector<bool> taken;
     for (const int output : old_.outputs) {
       const Node& node = old_.nodes[output];
+      origin_ = node.origin;
       Use use = plain({output, node.shape, node.dtype});
       taken.resize(new_.nodes.size() + 1);
       if (taken[use.node] || new_.nodes[use.node].as<primitive::Input>() != nullptr) {
@@ -142,6 +148,7 @@ class Sinker {
   const Program& old_;
   std::vector<State> states_;
   Program new_;
+  int origin_ = 0;  // Of the node that is being rewritten.
 };
 
 }  // namespace

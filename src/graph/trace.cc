@@ -104,6 +104,7 @@ Program Trace::program() const {
     }
     if (outside_owners > 0) program.outputs.push_back(static_cast<int>(program.nodes.size()));
     Node node{recipe->primitive, {}, recipe->shape, value->dtype()};
+    node.origin = static_cast<int>(std::ssize(program.nodes) - slot);
     for (const Operand& input : recipe->inputs) node.inputs.push_back({*edge++, input.shape, input.dtype()});
     program.nodes.push_back(std::move(node));
   }

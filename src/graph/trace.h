@@ -24,12 +24,14 @@ class Trace {
   std::span<Value* const> outputs() const { return outputs_; }
   Program program() const;
 
- private:
   struct Entry {
     Value* value;
     long outside_owners;
   };
+  std::span<const Entry> entries() const { return entries_; }
+  std::span<const int> edges() const { return edges_; }
 
+ private:
   static void find_pending(std::span<Value* const> roots, std::vector<Entry>& found);
   void add(const Entry& entry);
 

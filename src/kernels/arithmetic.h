@@ -1,173 +1,75 @@
-// What each elementwise op computes. An op that takes `Floats` has no integer form, and the reverse.
+// The elementwise ops on vectors: the steps that a CPU takes in float64, and then the shared definitions.
 #pragma once
 
-#include "kernels/hyperbolic.h"
-#include "kernels/power.h"
-#include "kernels/trigonometry.h"
+#include <cmath>
+
+#include "kernels/doubles.h"
+// After the vocabulary.
+#include "arithmetic/exponential.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace fuselane::FL_ISA::arithmetic {
+namespace fuselane::FL_ISA::math {
 
-template <class V>
-HWY_INLINE V constant(V /*like*/, int value) {
-  return hn::Set(hn::DFromV<V>(), static_cast<hn::TFromV<V>>(value));
+// (2^n * (1 + f))^y. Its error is a small part of a float's last place, so a power that a float can hold
+// comes out exact. Both polynomials are minimax fits.
+// NOLINTBEGIN(modernize-use-std-numbers): fitted coefficients, which only lie near those constants.
+HWY_INLINE Doubles power_of_parts(Doubles n, Doubles f, Doubles y) {
+  const Doubles s = hn::Div(f, hn::Add(f, wide(2)));
+  const Doubles series = polynomial(hn::Mul(s, s), 2.885390081790147, 0.9617966732759526, 0.5770835961090449,
+                                    0.4116721149690661, 0.3407403410995644);
+  const Doubles t = hn::Clamp(hn::Mul(y, hn::MulAdd(s, series, n)), wide(-200), wide(200));
+  const Doubles shifted = hn::Add(t, wide(kRoundingShift));
+  const Doubles r = hn::Sub(t, hn::Sub(shifted, wide(kRoundingShift)));
+  const Doubles mantissa = polynomial(r, 1.0, 0.6931472028550828, 0.24022647913635417, 0.05550332471107979,
+                                      0.009618437356978024, 0.0013398874418694775, 0.0001535336208334049);
+  const hn::ScalableTag<uint64_t> bits;
+  return hn::BitCast(kD, hn::Add(hn::BitCast(bits, mantissa), hn::ShiftLeft<52>(hn::BitCast(bits, shifted))));
+}
+// NOLINTEND(modernize-use-std-numbers)
+
+HWY_INLINE Floats positive_power(Floats /*x*/, Floats n, Floats f, Floats y) {
+  return in_doubles<power_of_parts>(n, f, y);
 }
 
-template <class V, class Mask>
-HWY_INLINE V one_where(V like, Mask mask) {
-  return hn::IfThenElseZero(hn::RebindMask(hn::DFromV<V>(), mask), constant(like, 1));
+HWY_INLINE Doubles length(Doubles a, Doubles b) { return hn::Sqrt(hn::MulAdd(a, a, hn::Mul(b, b))); }
+
+HWY_INLINE Floats finite_length(Floats a, Floats b) { return in_doubles<length>(a, b); }
+
+// Up to here, the quarter turns' product with the first part of pi / 2 is exact.
+constexpr float kLargestAngle = 0x1p26F;
+
+HWY_INLINE Doubles shifted_quarters(Doubles x) {
+  return hn::MulAdd(x, wide(2 * std::numbers::inv_pi), wide(kRoundingShift));
 }
 
-template <class Mask>
-HWY_INLINE Ints truth(Mask mask) {
-  return one_where(splat(0), mask);
+HWY_INLINE Doubles past_quarters(Doubles x) {
+  const Doubles n = hn::Sub(shifted_quarters(x), wide(kRoundingShift));
+  return hn::NegMulAdd(n, wide(0x1.10b4611a62633p-30), hn::NegMulAdd(n, wide(0x1.921fb54p0), x));
 }
 
-// SSE2 has no rounding instruction, and Highway's stand-ins lose the sign of a zero.
-HWY_INLINE Floats below(Floats x) { return hn::CopySign(hn::Floor(x), x); }
-HWY_INLINE Floats nearest(Floats x) { return hn::CopySign(hn::Round(x), x); }
-HWY_INLINE Ints nearest(Ints x) { return x; }
-
-HWY_INLINE auto infinite(Floats x) { return hn::IsInf(x); }
-HWY_INLINE auto infinite(Ints /*x*/) { return hn::MaskFalse(kI); }
-
-template <class V>
-HWY_INLINE V keep_nan(V x, V otherwise) {
-  return hn::IfThenElse(hn::Eq(x, x), otherwise, x);
+HWY_INLINE Ints quarter_turns(Floats x) {
+  return hn::ConcatEven(kI, hn::BitCast(kI, shifted_quarters(upper(x))),
+                        hn::BitCast(kI, shifted_quarters(lower(x))));
 }
 
-HWY_INLINE Floats floor_div(Floats a, Floats b) { return below(hn::Div(a, b)); }
+HWY_INLINE Floats past_quarter_turns(Floats x) { return in_doubles<past_quarters>(x); }
 
-HWY_INLINE Ints floor_div(Ints a, Ints b) {
-  // A lane that would trap, on 0 or on the least integer over -1, is divided by 1 and then replaced.
-  const auto zero = hn::Eq(b, splat(0));
-  const auto negate = hn::Eq(b, splat(-1));
-  const Ints divisor = hn::IfThenElse(hn::Or(zero, negate), splat(1), b);
-  const Ints quotient = hn::Div(a, divisor);
-  const auto rounded_up =
-      hn::And(hn::Ne(hn::Mul(quotient, divisor), a), hn::Lt(hn::Xor(a, divisor), splat(0)));
-  const Ints floored = hn::Sub(quotient, truth(rounded_up));
-  return hn::IfThenZeroElse(zero, hn::IfThenElse(negate, hn::Neg(a), floored));
+HWY_INLINE Floats unless_huge(Floats x, Floats usual, LaneFunction function) {
+  return except_where(hn::Gt(hn::Abs(x), splat(kLargestAngle)), usual, function, x, x);
 }
 
 // Exact while the quotient is below this, as its product with b then fits a double.
 constexpr float kLargestQuotient = 0x1p28F;
 
-HWY_INLINE math::Doubles left_over(math::Doubles a, math::Doubles b) {
-  return hn::NegMulAdd(hn::Floor(hn::Div(a, b)), b, a);
+HWY_INLINE Doubles left_over(Doubles a, Doubles b) { return hn::NegMulAdd(hn::Floor(hn::Div(a, b)), b, a); }
+
+HWY_INLINE Floats positive_remainder(Floats a, Floats b) {
+  return except_where(
+      hn::Gt(a, hn::Mul(b, splat(kLargestQuotient))), in_doubles<left_over>(a, b),
+      [](double x, double y) { return std::fmod(x, y); }, a, b);
 }
 
-// TensorFlow's FloorMod: C's fmod, moved over to the divisor's sign unless it is zero.
-HWY_INLINE Floats floor_mod(Floats a, Floats b) {
-  const Floats size = hn::Abs(a);
-  const Floats unit = hn::Abs(b);
-  Floats rest = hn::IfThenElse(hn::Lt(size, unit), size, math::in_doubles<left_over>(size, unit));
-  rest = math::except_where(
-      hn::Gt(size, hn::Mul(unit, splat(kLargestQuotient))), rest,
-      [](double x, double y) { return std::fmod(x, y); }, size, unit);
-  const auto across = hn::And(hn::Gt(rest, hn::Zero(kF)), math::has_sign(hn::Xor(a, b)));
-  rest = hn::CopySign(rest, a);
-  return hn::IfThenElse(across, hn::Add(rest, b), rest);
-}
-
-HWY_INLINE Ints floor_mod(Ints a, Ints b) {
-  return hn::IfThenZeroElse(hn::Eq(b, splat(0)), hn::Sub(a, hn::Mul(floor_div(a, b), b)));
-}
-
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define FL_ANY(Name, parameters, ...)      \
-  struct Name {                            \
-    template <class V>                     \
-    static HWY_INLINE auto of parameters { \
-      return __VA_ARGS__;                  \
-    }                                      \
-  }
-#define FL_ONE(Name, parameters, ...)                            \
-  struct Name {                                                  \
-    static HWY_INLINE auto of parameters { return __VA_ARGS__; } \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
-
-FL_ANY(Copy, (V x), x);
-FL_ANY(Abs, (V x), hn::Abs(x));
-FL_ANY(Neg, (V x), hn::Neg(x));
-FL_ANY(Square, (V x), hn::Mul(x, x));
-FL_ANY(Add, (V a, V b), hn::Add(a, b));
-FL_ANY(Sub, (V a, V b), hn::Sub(a, b));
-FL_ANY(Mul, (V a, V b), hn::Mul(a, b));
-FL_ANY(FloorDiv, (V a, V b), floor_div(a, b));
-FL_ANY(Mod, (V a, V b), floor_mod(a, b));
-FL_ANY(Pow, (V a, V b), math::pow(a, b));
-FL_ANY(SquaredDifference, (V a, V b), Square::of(hn::Sub(a, b)));
-FL_ANY(Maximum, (V a, V b), maximum(a, b));
-FL_ANY(Minimum, (V a, V b), minimum(a, b));
-FL_ANY(Clamp, (V x, V low, V high), minimum(maximum(x, low), high));
-FL_ANY(Relu, (V x), at_least(x, constant(x, 0)));
-FL_ANY(Relu6, (V x), at_most(Relu::of(x), constant(x, 6)));
-FL_ANY(Step, (V x, V rest), keep_nan(x, hn::IfThenElse(hn::Gt(x, constant(x, 0)), constant(x, 1), rest)));
-// TensorFlow.js defines the sign of NaN as 0.
-FL_ANY(Sign, (V x),
-       hn::Sub(one_where(x, hn::Gt(x, constant(x, 0))), one_where(x, hn::Lt(x, constant(x, 0)))));
-FL_ANY(Round, (V x), nearest(x));
-
-FL_ONE(Div, (Floats a, Floats b), hn::Div(a, b));
-FL_ONE(Prelu, (Floats x, Floats slope), sloped(x, slope));
-FL_ONE(Reciprocal, (Floats x), hn::Div(splat(1.0F), x));
-FL_ONE(Sqrt, (Floats x), hn::Sqrt(x));
-FL_ONE(Rsqrt, (Floats x), Reciprocal::of(hn::Sqrt(x)));
-FL_ONE(NormScale, (Floats scale, Floats variance, Floats epsilon),
-       hn::Div(scale, hn::Sqrt(hn::Add(variance, epsilon))));
-FL_ONE(Floor, (Floats x), below(x));
-FL_ONE(Ceil, (Floats x), hn::Neg(below(hn::Neg(x))));
-FL_ONE(Exp, (Floats x), math::exp(x));
-FL_ONE(Expm1, (Floats x), math::expm1(x));
-FL_ONE(Log, (Floats x), math::log(x));
-FL_ONE(Log1p, (Floats x), math::log1p(x));
-FL_ONE(Sigmoid, (Floats x), math::sigmoid(x));
-FL_ONE(Softplus, (Floats x), math::softplus(x));
-FL_ONE(Elu, (Floats x), math::elu(x));
-FL_ONE(EluGrad, (Floats dy, Floats y),
-       hn::IfThenElse(hn::Lt(y, hn::Zero(kF)), hn::Mul(dy, hn::Add(y, splat(1.0F))), dy));
-FL_ONE(Selu, (Floats x), math::selu(x));
-FL_ONE(Erf, (Floats x), math::erf(x));
-FL_ONE(Sin, (Floats x), math::sin(x));
-FL_ONE(Cos, (Floats x), math::cos(x));
-FL_ONE(Tan, (Floats x), math::tan(x));
-FL_ONE(Asin, (Floats x), math::asin(x));
-FL_ONE(Acos, (Floats x), math::acos(x));
-FL_ONE(Atan, (Floats x), math::atan(x));
-FL_ONE(Sinh, (Floats x), math::sinh(x));
-FL_ONE(Cosh, (Floats x), math::cosh(x));
-FL_ONE(Tanh, (Floats x), math::tanh(x));
-FL_ONE(Asinh, (Floats x), math::asinh(x));
-FL_ONE(Acosh, (Floats x), math::acosh(x));
-FL_ONE(Atanh, (Floats x), math::atanh(x));
-FL_ONE(Atan2, (Floats y, Floats x), math::atan2(y, x));
-FL_ONE(Hypot, (Floats a, Floats b), math::hypot(a, b));
-
-FL_ANY(Equal, (V a, V b), truth(hn::Eq(a, b)));
-// Not hn::Ne, which on AVX is false for NaN.
-FL_ANY(NotEqual, (V a, V b), truth(hn::Not(hn::Eq(a, b))));
-FL_ANY(Less, (V a, V b), truth(hn::Lt(a, b)));
-FL_ANY(LessEqual, (V a, V b), truth(hn::Le(a, b)));
-FL_ANY(Greater, (V a, V b), truth(hn::Gt(a, b)));
-FL_ANY(GreaterEqual, (V a, V b), truth(hn::Ge(a, b)));
-FL_ANY(IsNan, (V x), NotEqual::of(x, x));
-FL_ANY(IsInf, (V x), truth(infinite(x)));
-FL_ANY(IsFinite, (V x), truth(hn::AndNot(infinite(x), hn::Eq(x, x))));
-FL_ONE(BitwiseAnd, (Ints a, Ints b), hn::And(a, b));
-using LogicalAnd = BitwiseAnd;
-FL_ONE(LogicalOr, (Ints a, Ints b), hn::Or(a, b));
-FL_ONE(LogicalNot, (Ints x), hn::Xor(x, splat(1)));
-// Moves bits, so it serves every dtype.
-FL_ONE(Select, (Ints condition, Ints a, Ints b), hn::IfThenElse(hn::Eq(condition, splat(0)), b, a));
-
-FL_ANY(ToBool, (V x), NotEqual::of(x, constant(x, 0)));
-FL_ONE(ToFloat, (Ints x), hn::ConvertTo(kF, x));
-FL_ONE(ToInt, (Floats x), hn::ConvertTo(kI, hn::IfThenZeroElse(hn::IsNaN(x), x)));
-
-#undef FL_ANY
-#undef FL_ONE
-
-}  // namespace fuselane::FL_ISA::arithmetic
+}  // namespace fuselane::FL_ISA::math
 HWY_AFTER_NAMESPACE();
+
+#include "arithmetic/ops.h"

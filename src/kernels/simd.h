@@ -115,15 +115,10 @@ HWY_INLINE Floats at_most(Floats x, Floats bound) { return hn::IfThenElse(hn::Gt
 HWY_INLINE Ints at_least(Ints x, Ints bound) { return hn::Max(x, bound); }
 HWY_INLINE Ints at_most(Ints x, Ints bound) { return hn::Min(x, bound); }
 
-// These keep a NaN in either.
-HWY_INLINE Floats maximum(Floats a, Floats b) { return hn::IfThenElse(hn::IsNaN(b), b, at_least(a, b)); }
-HWY_INLINE Floats minimum(Floats a, Floats b) { return hn::IfThenElse(hn::IsNaN(b), b, at_most(a, b)); }
-HWY_INLINE Ints maximum(Ints a, Ints b) { return hn::Max(a, b); }
-HWY_INLINE Ints minimum(Ints a, Ints b) { return hn::Min(a, b); }
-
-HWY_INLINE Floats sloped(Floats x, Floats slope) {
-  return hn::IfThenElse(hn::Lt(x, hn::Zero(kF)), hn::Mul(x, slope), x);
-}
+// Stops a compiler from simplifying across this value. The CPU build never lets it.
+HWY_INLINE Floats as_rounded(Floats x) { return x; }
+// Rounded correctly, as every division on a CPU is.
+HWY_INLINE Floats quotient(Floats a, Floats b) { return hn::Div(a, b); }
 
 // The widest panel of the GEMM, in vectors.
 constexpr size_t kPanelVectors = kManyRegisters ? 4 : 2;
@@ -152,3 +147,5 @@ extern const WarpKernels kWarpKernels;
 
 }  // namespace fuselane::FL_ISA
 HWY_AFTER_NAMESPACE();
+
+#include "arithmetic/bounds.h"

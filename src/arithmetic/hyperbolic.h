@@ -1,7 +1,7 @@
 // The hyperbolic functions and their inverses.
 #pragma once
 
-#include "kernels/math.h"
+#include "arithmetic/exponential.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace fuselane::FL_ISA::math {
@@ -46,7 +46,7 @@ HWY_INLINE Floats asinh(Floats x) {
 }
 
 HWY_INLINE Floats acosh(Floats x) {
-  const Floats t = hn::Sub(x, splat(1.0F));
+  const Floats t = as_rounded(hn::Sub(x, splat(1.0F)));
   return hn::IfThenElse(hn::Lt(t, hn::Zero(kF)), hn::NaN(kF),
                         log1p_of_sum(t, hn::Sqrt(madd(t, t, hn::Add(t, t)))));
 }

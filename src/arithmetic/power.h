@@ -1,28 +1,10 @@
 // Powers, and the length of a vector.
 #pragma once
 
-#include "kernels/doubles.h"
-#include "kernels/math.h"
+#include "arithmetic/exponential.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace fuselane::FL_ISA::math {
-
-// (2^n * (1 + f))^y. Its error is a small part of a float's last place, so a power that a float can hold
-// comes out exact. Both polynomials are minimax fits.
-// NOLINTBEGIN(modernize-use-std-numbers): fitted coefficients, which only lie near those constants.
-HWY_INLINE Doubles power_of_parts(Doubles n, Doubles f, Doubles y) {
-  const Doubles s = hn::Div(f, hn::Add(f, wide(2)));
-  const Doubles series = polynomial(hn::Mul(s, s), 2.885390081790147, 0.9617966732759526, 0.5770835961090449,
-                                    0.4116721149690661, 0.3407403410995644);
-  const Doubles t = hn::Clamp(hn::Mul(y, hn::MulAdd(s, series, n)), wide(-200), wide(200));
-  const Doubles shifted = hn::Add(t, wide(kRoundingShift));
-  const Doubles r = hn::Sub(t, hn::Sub(shifted, wide(kRoundingShift)));
-  const Doubles mantissa = polynomial(r, 1.0, 0.6931472028550828, 0.24022647913635417, 0.05550332471107979,
-                                      0.009618437356978024, 0.0013398874418694775, 0.0001535336208334049);
-  const hn::ScalableTag<uint64_t> bits;
-  return hn::BitCast(kD, hn::Add(hn::BitCast(bits, mantissa), hn::ShiftLeft<52>(hn::BitCast(bits, shifted))));
-}
-// NOLINTEND(modernize-use-std-numbers)
 
 HWY_INLINE auto is_whole(Floats x) { return hn::Eq(hn::Round(x), x); }
 
@@ -37,7 +19,7 @@ HWY_NOINLINE inline Floats any_power(Floats x, Floats y) {
   const Logarithm parts = split_log(a);
   const Floats n =
       hn::IfThenElse(hn::Eq(a, zero), splat(-kInfinity), hn::IfThenElse(finite, parts.exponent, a));
-  Floats result = in_doubles<power_of_parts>(n, parts.fraction, y);
+  Floats result = positive_power(a, n, parts.fraction, y);
   result = hn::IfThenElse(hn::IsEitherNaN(x, y), hn::NaN(kF), result);
   result = hn::IfThenElse(hn::Or(hn::Eq(y, zero), hn::Eq(a, one)), one, result);
 
@@ -66,19 +48,17 @@ HWY_INLINE Ints pow(Ints x, Ints y) {
   const Ints one = splat(1);
   const auto negative = hn::Lt(y, zero);
   Ints result = hn::IfThenZeroElse(hn::And(negative, hn::Ne(hn::Abs(x), one)), one);
-  for (y = hn::IfThenElse(negative, hn::And(y, one), y); !hn::AllTrue(kI, hn::Eq(y, zero));
-       y = hn::ShiftRight<1>(y)) {
+  y = hn::IfThenElse(negative, hn::And(y, one), y);
+  for (int bit = 0; bit < 31 && !hn::AllTrue(kI, hn::Eq(y, zero)); ++bit, y = hn::ShiftRight<1>(y)) {
     result = hn::IfThenElse(hn::TestBit(y, one), hn::Mul(result, x), result);
     x = hn::Mul(x, x);
   }
   return result;
 }
 
-HWY_INLINE Doubles length(Doubles a, Doubles b) { return hn::Sqrt(hn::MulAdd(a, a, hn::Mul(b, b))); }
-
 // An infinity outweighs a NaN.
 HWY_INLINE Floats hypot(Floats a, Floats b) {
-  return hn::IfThenElse(hn::Or(hn::IsInf(a), hn::IsInf(b)), splat(kInfinity), in_doubles<length>(a, b));
+  return hn::IfThenElse(hn::Or(hn::IsInf(a), hn::IsInf(b)), splat(kInfinity), finite_length(a, b));
 }
 
 }  // namespace fuselane::FL_ISA::math

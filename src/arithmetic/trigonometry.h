@@ -3,8 +3,7 @@
 
 #include <cmath>
 
-#include "kernels/doubles.h"
-#include "kernels/math.h"
+#include "arithmetic/exponential.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace fuselane::FL_ISA::math {
@@ -16,23 +15,10 @@ struct Angle {
   Floats cosine;
 };
 
-// Up to here, the quarter turns' product with the first part of pi / 2 is exact.
-constexpr float kLargestAngle = 0x1p26F;
-
-HWY_INLINE Doubles shifted_quarters(Doubles x) {
-  return hn::MulAdd(x, wide(2 * std::numbers::inv_pi), wide(kRoundingShift));
-}
-
-HWY_INLINE Doubles past_quarters(Doubles x) {
-  const Doubles n = hn::Sub(shifted_quarters(x), wide(kRoundingShift));
-  return hn::NegMulAdd(n, wide(0x1.10b4611a62633p-30), hn::NegMulAdd(n, wide(0x1.921fb54p0), x));
-}
-
 HWY_INLINE Angle split_angle(Floats x) {
-  const Floats r = in_doubles<past_quarters>(x);
+  const Floats r = past_quarter_turns(x);
   const Floats z = hn::Mul(r, r);
-  return {hn::ConcatEven(kI, hn::BitCast(kI, shifted_quarters(upper(x))),
-                         hn::BitCast(kI, shifted_quarters(lower(x)))),
+  return {quarter_turns(x),
           madd(hn::Mul(r, z), polynomial(z, -0.166666552F, 0.00833218824F, -0.000195180997F), r),
           polynomial(z, 1.0F, -0.5F, 0.0416666456F, -0.00138873106F, 2.44325529e-05F)};
 }
@@ -44,10 +30,6 @@ HWY_INLINE Floats sine_of(const Angle& angle, int32_t ahead) {
   const Ints quarters = hn::Add(angle.quarters, splat(ahead));
   const Floats sign = hn::And(hn::BitCast(kF, hn::ShiftLeft<30>(quarters)), splat(-0.0F));
   return hn::Xor(hn::IfThenElse(is_odd(quarters), angle.cosine, angle.sine), sign);
-}
-
-HWY_INLINE Floats unless_huge(Floats x, Floats usual, LaneFunction function) {
-  return except_where(hn::Gt(hn::Abs(x), splat(kLargestAngle)), usual, function, x, x);
 }
 
 HWY_INLINE Floats sin(Floats x) {

@@ -1,9 +1,8 @@
 // Vector maths for the whole float range, NaN and the infinities included. docs/limits.md has the errors.
 #pragma once
 
+#include <limits>
 #include <numbers>
-
-#include "kernels/simd.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace fuselane::FL_ISA::math {
@@ -44,9 +43,9 @@ struct Exponential {
 HWY_INLINE Exponential split_exp(Floats x) {
   // Adding 1.5 * 2^23 rounds to an integer, and leaves it in the low bits.
   const Floats shift = splat(0x1.8p23F);
-  const Floats shifted = madd(x, splat(std::numbers::log2e_v<float>), shift);
+  const Floats shifted = as_rounded(madd(x, splat(std::numbers::log2e_v<float>), shift));
   const Floats n = hn::Sub(shifted, shift);
-  const Floats r = madd(n, splat(-kLn2Low), madd(n, splat(-kLn2High), x));
+  const Floats r = madd(n, splat(-kLn2Low), as_rounded(madd(n, splat(-kLn2High), x)));
   // A minimax fit of (e^r - 1 - r) / r^2 for |r| up to ln(2) / 2. It gives e^r - 1 within 1.4e-8 of itself.
   const Floats series =
       polynomial(r, 0.499999981F, 0.166665433F, 0.041667201F, 0.00836655731F, 0.00138825144F);
@@ -75,7 +74,7 @@ HWY_INLINE Floats exp(Floats x) {
 HWY_INLINE Floats expm1_small(Floats x) {
   const Exponential e = split_exp(at_least(x, splat(-20.0F)));
   const Floats scale = power_of_two(e.exponent);
-  return madd(e.fraction, scale, hn::Sub(scale, splat(1.0F)));
+  return madd(e.fraction, scale, as_rounded(hn::Sub(scale, splat(1.0F))));
 }
 
 HWY_INLINE Floats expm1(Floats x) {
@@ -94,7 +93,7 @@ HWY_INLINE Logarithm split_log(Floats x) {
   const Ints bits = hn::BitCast(kI, hn::IfThenElse(subnormal, hn::Mul(x, splat(0x1p24F)), x));
   const Ints exponent = hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(kI, splat(0.70710678F))));
   return {hn::Sub(hn::ConvertTo(kF, exponent), hn::IfThenElseZero(subnormal, splat(24.0F))),
-          hn::Sub(hn::BitCast(kF, hn::Sub(bits, hn::ShiftLeft<23>(exponent))), splat(1.0F))};
+          as_rounded(hn::Sub(hn::BitCast(kF, hn::Sub(bits, hn::ShiftLeft<23>(exponent))), splat(1.0F)))};
 }
 
 HWY_INLINE Floats log(Floats x) {
@@ -112,9 +111,9 @@ HWY_INLINE Floats log(Floats x) {
 }
 
 HWY_INLINE Floats log1p(Floats x) {
-  const Floats u = hn::Add(x, splat(1.0F));
+  const Floats u = as_rounded(hn::Add(x, splat(1.0F)));
   // What the sum rounded away, to first order. It is NaN just where the logarithm is not finite.
-  const Floats lost = hn::Div(hn::Sub(x, hn::Sub(u, splat(1.0F))), u);
+  const Floats lost = hn::Div(hn::Sub(x, as_rounded(hn::Sub(u, splat(1.0F)))), u);
   return keep_zero(x, hn::Add(log(u), hn::IfThenZeroElse(hn::IsNaN(lost), lost)));
 }
 

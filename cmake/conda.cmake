@@ -1,0 +1,10 @@
+# Installs packages of conda-forge into `prefix`, if there is a program to do it with.
+function(fetch_from_conda prefix)
+  # These programs are often shell functions, with the real file named in a variable and not on PATH.
+  find_program(conda NAMES micromamba mamba conda $ENV{MAMBA_EXE} $ENV{CONDA_EXE} NO_CACHE NO_CMAKE_FIND_ROOT_PATH)
+  if(conda)
+    list(GET ARGN -1 package)
+    message(STATUS "Fetching ${package} with ${conda}")
+    execute_process(COMMAND "${conda}" create -y -q -p "${prefix}" --override-channels -c conda-forge ${ARGN})
+  endif()
+endfunction()

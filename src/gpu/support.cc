@@ -1,0 +1,72 @@
+// Which primitives run on the GPU. Shaders index in 32 bits, and keep their loops within kMaxLoop.
+#include "gpu/passes.h"
+#include "wgsl/elements.h"
+#include "wgsl/gemm.h"
+#include "wgsl/lines.h"
+
+namespace fuselane::gpu {
+namespace {
+
+using wgsl::kMaxLoop;
+
+constexpr Index kMaxTaps = kMaxLoop / 4;
+
+bool fits_32_bits(const Recipe& recipe, const Windows& windows) {
+  const auto fits = [&](const Window& window, Index axis) {
+    // In doubles, as any of these may be near an int32's limit. A tile may reach 16 outputs past the last.
+    const auto outputs = static_cast<double>(std::max(recipe.shape[axis], recipe.inputs[0].shape[axis]) + 16);
+    return outputs * static_cast<double>(window.stride) +
+               static_cast<double>(window.span() + std::abs(window.pad)) <
+           0x1p30;
+  };
+  return fits(windows.y, 1) && fits(windows.x, 2) && windows.taps() <= kMaxTaps;
+}
+
+bool is_shallow_enough(Index taps, Index channels) {
+  return taps * ceil_div(channels, 4 * wgsl::kPartsOfDeepProduct) <= kMaxLoop;
+}
+
+bool is_short_enough(const Recipe& recipe) {
+  return recipe.inputs[0].shape[1] <= kMaxLoop * wgsl::kPartsOfLongLine;
+}
+
+template <class P>
+bool accepts(const Recipe& recipe, const P& primitive) {
+  if constexpr (!wgsl::HasElements<P> && !wgsl::HasScheme<P>) {
+    return std::is_same_v<P, primitive::Map>;
+  } else if constexpr (std::is_same_v<P, primitive::Conv> || std::is_same_v<P, primitive::ConvTranspose>) {
+    return fits_32_bits(recipe, primitive.windows) &&
+           is_shallow_enough(primitive.windows.taps(), recipe.inputs[0].shape[3]);
+  } else if constexpr (requires { primitive.windows; }) {
+    return fits_32_bits(recipe, primitive.windows);
+  } else {
+    return true;
+  }
+}
+
+bool accepts(const Recipe& recipe, const primitive::MatMul& /*matmul*/) {
+  return is_shallow_enough(1, recipe.inputs[0].shape.back());
+}
+// The other reductions are cut into stages.
+bool accepts(const Recipe& recipe, const primitive::Reduce& reduce) {
+  return (reduce.op != ReduceOp::kArgMax && reduce.op != ReduceOp::kArgMin) || is_short_enough(recipe);
+}
+bool accepts(const Recipe& recipe, const primitive::Softmax& /*softmax*/) { return is_short_enough(recipe); }
+bool accepts(const Recipe& recipe, const primitive::FoPool& pool) {
+  return pool.gradient == 0 && is_short_enough(recipe);
+}
+
+}  // namespace
+
+bool has_shader(const Recipe& recipe) {
+  return std::visit([&](const auto& primitive) { return accepts(recipe, primitive); }, recipe.primitive);
+}
+
+bool is_product(const Primitive& primitive) {
+  return std::holds_alternative<primitive::Conv>(primitive) ||
+         std::holds_alternative<primitive::Depthwise>(primitive) ||
+         std::holds_alternative<primitive::ConvTranspose>(primitive) ||
+         std::holds_alternative<primitive::MatMul>(primitive);
+}
+
+}  // namespace fuselane::gpu
