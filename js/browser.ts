@@ -1,58 +1,40 @@
 /** The package's entry in browsers. */
+import relaxed from '../build/wasm/fuselane-relaxed.wasm';
+import simd from '../build/wasm/fuselane-simd.wasm' with { base: './fuselane-relaxed.wasm' };
 import { Engine } from './engine';
 import type { EngineKind } from './host';
 import { type Info, install } from './install';
 import { MAX_THREADS, type Options } from './options';
 import { WasmHost } from './wasm-host';
-import { bestBuild, createMemory, forThreads, importsFor, SERVE } from './wasm-module';
+import { bestBuild, createMemory, forThreads, importsFor } from './wasm-module';
+import { joinPool, openWorkers } from './wasm-workers';
 
 export { foPool, type QRNN, type QRNNArgs, qrnn } from './qrnn';
 export type { Info, Options };
 
-// Each binary is embedded in a module of its own, so a page fetches one and no bundler loses a .wasm file.
-const BINARIES = {
-  simd: () => import('../build/wasm/fuselane-simd.wasm'),
-  relaxed: () => import('../build/wasm/fuselane-relaxed.wasm'),
-};
-
-/** A worker starts only while the page's thread is idle, which a busy page may never be again. So wait. */
-async function startWorkers(host: WasmHost, threads: number): Promise<void> {
-  const source = `onmessage = ({ data }) => (${SERVE})(data, () => postMessage(0));`;
-  const url = URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));
-  const started: Promise<unknown>[] = [];
-  try {
-    host.startThreads(threads, (job) => {
-      const worker = new Worker(url);
-      started.push(
-        new Promise((resolve, reject) => {
-          worker.onmessage = resolve;
-          worker.onerror = () => reject(new Error('a worker did not start'));
-        }),
-      );
-      worker.postMessage(job);
-      return worker;
-    });
-    await Promise.all(started);
-  } finally {
-    URL.revokeObjectURL(url);
-  }
-}
+// The builds differ only in their kernels, so a page downloads one, and a patch that makes the other of it.
+// Neither is imported lazily: not every bundler can split code, least of all a worker's.
+const BINARIES = { relaxed, simd };
 
 async function start(options: Options): Promise<Engine> {
   const cores = Math.min(navigator.hardwareConcurrency || 1, MAX_THREADS);
-  const threads = globalThis.crossOriginIsolated ? (options.threads ?? cores) : 1;
-  const { default: binary } = await BINARIES[bestBuild()]();
-  const memory = createMemory(threads);
-  const { module, instance } = await WebAssembly.instantiate(forThreads(binary, threads), importsFor(memory));
-  const host = new WasmHost(module, instance, memory);
-  const engine = new Engine(host, threads, options.packedWeightLimit ?? 0);
-  if (threads === 1) return engine;
+  const wanted = globalThis.crossOriginIsolated ? (options.threads ?? cores) : 1;
+  const [binary, workers] = await Promise.all([BINARIES[bestBuild()](), openWorkers(wanted - 1)]);
+  const threads = workers.length + 1;
   try {
-    await startWorkers(host, threads);
+    const memory = createMemory(threads);
+    const { module, instance } = await WebAssembly.instantiate(
+      forThreads(binary, threads),
+      importsFor(memory),
+    );
+    const host = new WasmHost(module, instance, memory);
+    const engine = new Engine(host, threads, options.packedWeightLimit ?? 0);
+    await joinPool(host, workers);
     return engine;
-  } catch {
-    // The page's security policy forbids workers.
-    engine.close();
+  } catch (error) {
+    if (threads === 1) throw error;
+    // A worker's script can have a stricter policy than its page.
+    for (const worker of workers) worker.terminate();
     return start({ ...options, threads: 1 });
   }
 }

@@ -1,5 +1,4 @@
-/** The bundler turns a .wasm file into a module that holds its bytes. */
+/** scripts/lib/embed-wasm.mjs turns a .wasm file into a module that holds its bytes, packed. */
 declare module '*.wasm' {
-  const bytes: Uint8Array<ArrayBuffer>;
-  export default bytes;
+  export default function load(): Promise<Uint8Array<ArrayBuffer>>;
 }

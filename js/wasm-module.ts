@@ -74,3 +74,8 @@ export const SERVE = `({ module, memory, session, thread, stackTop }, ready) => 
   ready();
   exports.serve(session, thread);
 }`;
+
+/** The script of a worker in a browser. It answers once when it runs, and again when it has joined the pool. */
+export const WEB_WORKER = `onmessage = ({ data }) => (${SERVE})(data, () => postMessage(0));
+postMessage(0);
+`;

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
+import { bundleForBrowsers } from './lib/browser-bundle.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 rmSync('dist', { recursive: true, force: true });
@@ -15,16 +16,7 @@ buildSync({
   platform: 'node',
   target: 'node20',
 });
-buildSync({
-  ...common,
-  entryPoints: { index: 'js/browser.ts' },
-  outdir: 'dist/browser',
-  outExtension: { '.js': '.mjs' },
-  format: 'esm',
-  target: 'es2020',
-  splitting: true,
-  loader: { '.wasm': 'binary' },
-});
+await bundleForBrowsers(common);
 
 // `import` goes through the CommonJS file, so a program that uses both gets one backend. It is required, not
 // imported: on Node 20 an error in an imported CommonJS file ends the process even where it is caught.

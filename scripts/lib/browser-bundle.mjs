@@ -1,0 +1,56 @@
+// Makes dist/browser/: a module, a classic script, and the script of their worker threads.
+import { writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
+import { embedWasm } from './embed-wasm.mjs';
+import { inRoot, ROOT } from './paths.mjs';
+
+const FOLDER = inRoot('dist/browser');
+
+/** Takes tfjs-core from the global `tf`, which TensorFlow.js's own classic scripts define. */
+const globalTf = {
+  name: 'global-tf',
+  setup(build) {
+    build.onResolve({ filter: /^@tensorflow\/tfjs-core$/ }, () => ({ path: 'tf', namespace: 'global' }));
+    build.onLoad({ filter: /^/, namespace: 'global' }, () => ({
+      contents: `if (!globalThis.tf?.registerBackend) {
+          throw new Error('fuselane: load the script of TensorFlow.js, such as tf.min.js, before this one');
+        }
+        module.exports = globalThis.tf;`,
+    }));
+  },
+};
+
+async function writeWorker() {
+  const entryPoints = [inRoot('js/wasm-module.ts')];
+  const { outputFiles } = await build({ entryPoints, format: 'esm', write: false });
+  const { WEB_WORKER } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  writeFileSync(`${FOLDER}/fuselane-worker.js`, WEB_WORKER);
+}
+
+export async function bundleForBrowsers(options) {
+  const common = { ...options, absWorkingDir: ROOT, target: 'es2020' };
+  await build({
+    ...common,
+    entryPoints: ['js/browser.ts'],
+    outfile: `${FOLDER}/index.mjs`,
+    format: 'esm',
+    plugins: [embedWasm],
+  });
+  await build({
+    ...common,
+    stdin: {
+      contents: `import * as api from './index.mjs';
+        globalThis.fuselane = api;`,
+      resolveDir: FOLDER,
+    },
+    outfile: `${FOLDER}/fuselane.min.js`,
+    format: 'iife',
+    minify: true,
+    plugins: [globalTf],
+    // A classic script knows its address only while it first runs, and in a worker it has the worker's.
+    define: { 'import.meta.url': 'SCRIPT_URL' },
+    banner: { js: '{const SCRIPT_URL=globalThis.document?.currentScript?.src??location.href;' },
+    footer: { js: '}' },
+  });
+  await writeWorker();
+}
