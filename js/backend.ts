@@ -192,6 +192,8 @@ export class FuselaneBackend extends KernelBackend {
   }
 
   override dispose(): void {
+    // TensorFlow.js calls this for each name that it removes, and another name may still use the backend.
+    if (Object.values(tfEngine().registry).filter((backend) => backend === this).length > 1) return;
     this.removed = true;
     this.engine.close();
     this.onDispose();

@@ -28,7 +28,7 @@ export interface Api {
 export function install(platform: Platform, initial: Options = {}): Api {
   let options: Options = {};
   let backend: FuselaneBackend | undefined;
-  let starting = false;
+  let starting: Promise<FuselaneBackend> | undefined;
 
   function configure(given: Options): void {
     const changes = checkOptions(given);
@@ -61,13 +61,16 @@ export function install(platform: Platform, initial: Options = {}): Api {
     return started;
   }
 
-  function start(): FuselaneBackend | Promise<FuselaneBackend> {
-    const engine = platform.start(options);
+  /** The alias packages register this under further names, which share one backend, and pass `defaults`. */
+  function start(defaults?: Options): FuselaneBackend | Promise<FuselaneBackend> {
+    const running = backend ?? starting;
+    if (running) return running;
+    const engine = platform.start({ ...checkOptions(defaults ?? {}), ...options });
     if (!(engine instanceof Promise)) return adopt(engine);
-    starting = true;
-    return engine.then(adopt).finally(() => {
-      starting = false;
+    starting = engine.then(adopt).finally(() => {
+      starting = undefined;
     });
+    return starting;
   }
 
   configure(initial);

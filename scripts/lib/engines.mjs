@@ -1,4 +1,5 @@
 // Builds the engines through the CMake presets, and the package from them.
+import { buildAliases } from './packages.mjs';
 import { runSetup, step } from './run.mjs';
 import { runTool } from './toolchain.mjs';
 
@@ -21,4 +22,5 @@ export function buildPackage() {
   buildPreset('wasm');
   step('Bundling dist/');
   runSetup(process.execPath, ['scripts/bundle.mjs']);
+  buildAliases();
 }
