@@ -13,7 +13,8 @@ constexpr const char* kArgsSource = R"cuda(@args_source@)cuda";
 
 file(GLOB cuda_sources CONFIGURE_DEPENDS ${cuda_folder}/*.cc)
 add_library(fuselane_cuda SHARED ${cuda_sources})
-target_include_directories(fuselane_cuda PUBLIC ${fuselane_root}/include PRIVATE ${fuselane_root}/src ${cuda_generated})
+target_include_directories(fuselane_cuda PUBLIC $<BUILD_INTERFACE:${fuselane_root}/include>
+  PRIVATE ${fuselane_root}/src ${cuda_generated})
 target_link_libraries(fuselane_cuda PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # One name on every platform, for python/fuselane/_cuda.py.
 set_target_properties(fuselane_cuda PROPERTIES SUFFIX .so VISIBILITY_INLINES_HIDDEN ON)

@@ -6,34 +6,14 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB python_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/bindings/python/*.cc")
 nanobind_add_module(fuselane_python NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN fuselane ${python_sources})
-set_target_properties(fuselane_python PROPERTIES OUTPUT_NAME _native SKIP_BUILD_RPATH ON)
+set_target_properties(fuselane_python PROPERTIES OUTPUT_NAME _native)
 target_link_libraries(fuselane_python PRIVATE fuselane ${CMAKE_DL_LIBS})
+# A framework may have loaded an older C++ runtime first.
+link_private_runtime(fuselane_python)
 
 # python/fuselane/_cuda.py loads this when it first meets a GPU.
 if(NOT TARGET fuselane_cuda)
   include(${CMAKE_CURRENT_LIST_DIR}/cuda.cmake)
 endif()
-set_target_properties(fuselane_cuda PROPERTIES SKIP_BUILD_RPATH ON)
 add_dependencies(fuselane_python fuselane_cuda)
 install(TARGETS fuselane_python fuselane_cuda LIBRARY DESTINATION fuselane COMPONENT python)
-
-if(APPLE)
-  return()
-endif()
-
-include(CheckLinkerFlag)
-check_linker_flag(CXX -static-libstdc++ FUSELANE_HAS_STATIC_RUNTIME)
-cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH compiler_folder)
-file(GLOB compiler_sysroot "${compiler_folder}/../*-conda-linux-gnu/sysroot")
-
-foreach(library fuselane_python fuselane_cuda)
-  # A private C++ runtime where there is one to link, because a framework may have loaded an older one first.
-  if(FUSELANE_HAS_STATIC_RUNTIME)
-    target_link_options(${library} PRIVATE -static-libstdc++)
-  endif()
-  target_link_options(${library} PRIVATE LINKER:--exclude-libs,ALL)
-  # conda's clang adds a search path into its own environment to whatever it links.
-  if(compiler_sysroot AND CMAKE_CXX_COMPILER_ID STREQUAL Clang AND NOT CMAKE_CROSSCOMPILING)
-    target_link_options(${library} PRIVATE --no-default-config --sysroot=${compiler_sysroot})
-  endif()
-endforeach()
