@@ -1,19 +1,50 @@
 /** The Node addon as a host. */
+import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { type Host, MAILBOX_SLOTS, newArray, type Words, type WordsType } from './host';
 
 interface Addon {
   open(): (mailbox: Float64Array, source?: Words, target?: Words) => void;
 }
 
+const PLATFORM = `${process.platform}-${process.arch}`;
+
+/** Asked before loading: with Alpine's glibc shims the addon may load, on a C library that it was not built for. */
+function runsOnMusl(): boolean {
+  try {
+    return /\/(ld-musl-[^/]+|[^/]+-linux-musl\/libc\.so)$/m.test(readFileSync('/proc/self/maps', 'latin1'));
+  } catch {
+    // Not Linux, or a sandbox that hides /proc. The loader then has the last word.
+    return false;
+  }
+}
+
+/** Linux maps a cut library without a check, and the first use of the missing part kills the process. */
+function isCutShort(file: Buffer): boolean {
+  if (file.length < 64 || file.toString('latin1', 0, 4) !== '\x7fELF') return false;
+  // An ELF file ends with its section headers: their offset, and their size times their count.
+  return file.length < Number(file.readBigUInt64LE(0x28)) + file.readUInt16LE(0x3a) * file.readUInt16LE(0x3c);
+}
+
+function requireAddon(): Addon {
+  const file = join(__dirname, 'native', PLATFORM, 'fuselane.node');
+  if (runsOnMusl()) throw new Error('the addon needs glibc, and this Node runs on musl');
+  if (!existsSync(file)) throw new Error('the package holds no addon for this platform');
+  if (isCutShort(readFileSync(file))) throw new Error(`${file} is cut short. Install the package again`);
+  return createRequire(__filename)(file);
+}
+
+let addon: Addon | undefined;
+
 /** Throws where the package has no addon that this system can load. */
 export function loadAddon(): Addon {
-  const platform = `${process.platform}-${process.arch}`;
   try {
-    return createRequire(__filename)(`./native/${platform}/fuselane.node`);
+    addon ??= requireAddon();
+    return addon;
   } catch (cause) {
     const reason = (cause as Error).message.split('\n')[0];
-    throw new Error(`fuselane: the native engine cannot start on ${platform}: ${reason}`, { cause });
+    throw new Error(`fuselane: the native engine cannot start on ${PLATFORM}: ${reason}`, { cause });
   }
 }
 

@@ -4,14 +4,21 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { Engine } from './engine';
-import { type Info, install } from './install';
+import { type Info as EngineInfo, install } from './install';
 import { loadAddon, NativeHost } from './native-host';
 import { MAX_THREADS, type Options, optionsFromEnvironment } from './options';
 import { WasmHost } from './wasm-host';
 import { bestBuild, createMemory, forThreads, importsFor, SERVE, type WorkerJob } from './wasm-module';
 
 export { foPool, type QRNN, type QRNNArgs, qrnn } from './qrnn';
-export type { Info, Options };
+export type { Options };
+
+export interface Info extends EngineInfo {
+  /** Why the addon does not run, where WebAssembly stands in for it unasked. */
+  fallback?: string;
+}
+
+let fallback: string | undefined;
 
 function spawn(job: WorkerJob): Worker {
   // The program's own flags and preloads are no business of a worker that only runs kernels.
@@ -42,11 +49,13 @@ function startWasm({
 }
 
 function start(options: Options): Engine {
+  fallback = undefined;
   if (options.engine === 'wasm') return startWasm(options);
   try {
     loadAddon();
   } catch (error) {
     if (options.engine === 'native') throw error;
+    fallback = (error as Error).message;
     return startWasm(options);
   }
   return new Engine(new NativeHost(), options.threads ?? 0, options.packedWeightLimit ?? 0);
@@ -60,4 +69,8 @@ const api = install(
 /** Chooses the engine and its threads, before the backend starts. Throws for an engine that cannot run here. */
 export const configure: (options: Options) => void = api.configure;
 /** What is running, and what it holds. */
-export const info: () => Info = api.info;
+export function info(): Info {
+  // The first call may start the backend, so it comes before `fallback` is read.
+  const running = api.info();
+  return fallback ? { ...running, fallback } : running;
+}

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { renameSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { after, before, describe, it } from 'node:test';
 import { tool } from '../../scripts/lib/toolchain.mjs';
@@ -21,6 +21,7 @@ describe('by default', () => {
   it('the addon runs on the cores that the process may use', () => {
     const { info } = start();
     assert.equal(info.engine, 'native');
+    assert.ok(!('fallback' in info));
     assert.match(info.isa, process.arch === 'x64' ? /^(avx512|avx2|sse2)$/ : /^neon$/);
     // A container's CPU quota may rightly lower the count. The toolchain's Node sees it; Node 20 does not.
     const quota = Number(execFileSync(tool('node'), ['-p', 'String(os.availableParallelism())']));
@@ -35,7 +36,7 @@ describe('by default', () => {
 describe('configure()', () => {
   for (const engine of ['native', 'wasm']) {
     it(`chooses the ${engine} engine and its threads`, () => {
-      assertWorks(start({ engine, threads: 3 }), { engine, threads: 3 });
+      assertWorks(start({ engine, threads: 3 }), { engine, threads: 3, fallback: undefined });
     });
   }
 
@@ -80,18 +81,34 @@ describe('the environment', () => {
   }
 });
 
-for (const state of ['missing', 'damaged']) {
+const ELF_DAMAGE = [
+  ['cut after its header', (bytes) => bytes.subarray(0, 4096), /cut short/],
+  ['cut in half', (bytes) => bytes.subarray(0, bytes.length >> 1), /cut short/],
+  // The header's number for the processor, set to RISC-V's.
+  ['built for another processor', (bytes) => bytes.fill(243, 18, 19), /fuselane\.node/],
+];
+
+for (const [state, damage, reason] of [
+  ['missing', undefined, /holds no addon/],
+  ['empty', () => '', /fuselane\.node/],
+  ['replaced by text', () => 'not a shared library'.repeat(9), /fuselane\.node/],
+  ...(process.platform === 'linux' ? ELF_DAMAGE : []),
+]) {
   describe(`with the addon ${state}`, () => {
     const addon = project.inPackage(ADDON);
     before(() => {
       renameSync(addon, `${addon}.saved`);
-      if (state === 'damaged') writeFileSync(addon, 'not a shared library');
+      if (damage) writeFileSync(addon, damage(readFileSync(`${addon}.saved`)));
     });
     after(() => {
       renameSync(`${addon}.saved`, addon);
     });
 
-    it('the default is WebAssembly', () => assertWorks(start(), { engine: 'wasm' }));
+    it('the default is WebAssembly, and info() says why', () => {
+      const report = start();
+      assertWorks(report, { engine: 'wasm' });
+      assert.match(report.info.fallback, reason);
+    });
 
     it('FUSELANE_ENGINE=native is an error', () => {
       assertRefused(start(null, { FUSELANE_ENGINE: 'native' }), /native|addon/);
@@ -104,3 +121,21 @@ for (const state of ['missing', 'damaged']) {
     });
   });
 }
+
+describe('where the addon is whole but cannot run', () => {
+  const startWith = (...flags) => project.run('configure.mjs', { node: [process.execPath, ...flags] });
+
+  it('another system gets WebAssembly, and info() names the system', () => {
+    const report = startWith(
+      '--import=data:text/javascript,Object.defineProperty(process,"platform",{value:"aix"})',
+    );
+    assertWorks(report, { engine: 'wasm' });
+    assert.match(report.info.fallback, new RegExp(`aix-${process.arch}: the package holds no addon`));
+  });
+
+  it('a Node that forbids addons gets WebAssembly, and info() says so', () => {
+    const report = startWith('--no-addons');
+    assertWorks(report, { engine: 'wasm' });
+    assert.match(report.info.fallback, /addons is disabled/);
+  });
+});

@@ -10,28 +10,42 @@ import { inRoot, ROOT } from '../../scripts/lib/paths.mjs';
 export const ADDON = `dist/native/${process.platform}-${process.arch}/fuselane.node`;
 
 // Without the settings that `npm test` hands down, which a user's shell would not have.
-const CLEAN_ENV = Object.fromEntries(
+export const CLEAN_ENV = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^(npm_config_|FUSELANE_|NODE_)/i.test(name)),
 );
 
-function npm(args, cwd) {
-  return execFileSync('npm', args, { cwd, env: CLEAN_ENV, encoding: 'utf8', stdio: 'pipe' });
+/** `command` starts another npm than the one on PATH. */
+export function npm(args, cwd, { command = ['npm'], env = {} } = {}) {
+  const options = { cwd, env: { ...CLEAN_ENV, ...env }, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 28 };
+  return execFileSync(command[0], [...command.slice(1), ...args], options);
+}
+
+/** A folder outside the checkout, which is deleted when the test or file that asked for it ends. */
+export function scratchFolder() {
+  const folder = realpathSync(mkdtempSync(path.join(tmpdir(), 'fuselane-consumer-')));
+  after(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** Returns the tarball's path, and the files in it. */
+export function pack(folder) {
+  const [{ filename, files }] = JSON.parse(npm(['pack', '--json', '--pack-destination', folder], ROOT));
+  return { tarball: path.join(folder, filename), files: files.map((file) => file.path) };
 }
 
 /**
- * Packs and installs the package, beside all of TensorFlow.js or only its core. The project is deleted when the
- * test file ends.
+ * Packs and installs the package, beside all of TensorFlow.js or only its core. `from` replaces the arguments that
+ * name the tarball, and `installer` holds the options of npm().
  */
-export function installPackage({ coreOnly = false } = {}) {
-  const folder = realpathSync(mkdtempSync(path.join(tmpdir(), 'fuselane-consumer-')));
-  after(() => rmSync(folder, { recursive: true, force: true }));
+export function installPackage({ coreOnly = false, from, installer } = {}) {
+  const folder = scratchFolder();
   const inProject = (...parts) => path.join(folder, ...parts);
 
-  const [{ filename, files }] = JSON.parse(npm(['pack', '--json', '--pack-destination', folder], ROOT));
+  const { tarball, files } = from ? {} : pack(folder);
   writeFileSync(inProject('package.json'), '{ "private": true }');
   // With an empty cache and no network, any dependency fails the install. The peer is linked in afterwards.
-  const offline = ['--offline', '--cache', inProject('cache'), '--legacy-peer-deps', '--no-audit'];
-  npm(['install', ...offline, `./${filename}`], folder);
+  const source = from ?? ['--offline', '--cache', inProject('cache'), tarball];
+  npm(['install', '--legacy-peer-deps', '--no-audit', ...source], folder, installer);
   // tfjs-core's declarations use the global types of its dependency @types/long, which npm would put here.
   for (const linked of [`@tensorflow${coreOnly ? '/tfjs-core' : ''}`, '@types/long']) {
     mkdirSync(path.dirname(inProject('node_modules', linked)), { recursive: true });
@@ -39,11 +53,14 @@ export function installPackage({ coreOnly = false } = {}) {
   }
   cpSync(inRoot('tests/package/programs'), folder, { recursive: true });
 
-  /** Runs one of programs/, which must end by itself. Returns what it printed: JSON, and the log. */
-  function run(program, { args = [], env = {}, node = process.execPath } = {}) {
-    const options = { cwd: folder, env: { ...CLEAN_ENV, ...env }, encoding: 'utf8', timeout: 60_000 };
-    const argv = [program, ...args.map((arg) => JSON.stringify(arg))];
-    const { error, status, stdout, stderr } = spawnSync(node, argv, options);
+  /**
+   * Runs one of programs/, which must end by itself. Returns what it printed: JSON, and the log. `node` is a
+   * path, or the words of a command.
+   */
+  function run(program, { args = [], env = {}, node = process.execPath, timeout = 60_000 } = {}) {
+    const options = { cwd: folder, env: { ...CLEAN_ENV, ...env }, encoding: 'utf8', timeout };
+    const [command, ...argv] = [node, program, args.map((arg) => JSON.stringify(arg))].flat();
+    const { error, status, stdout, stderr } = spawnSync(command, argv, options);
     assert.notEqual(error?.code, 'ETIMEDOUT', `${program} did not exit by itself`);
     assert.ifError(error);
     assert.equal(status, 0, stderr);
@@ -52,7 +69,7 @@ export function installPackage({ coreOnly = false } = {}) {
 
   return {
     folder,
-    files: files.map((file) => file.path),
+    files,
     inPackage: (file) => inProject('node_modules/fuselane', file),
     run,
   };

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
-import { execFileSync, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
 import { inRoot } from '../../scripts/lib/paths.mjs';
 import { TSC } from '../../scripts/lib/sources.mjs';
 import { tool } from '../../scripts/lib/toolchain.mjs';
 import { ADDON, assertWorks, installPackage } from './consumer.mjs';
+import { assertSelfContained } from './elf.mjs';
 
 const project = installPackage();
 // The declarations of tfjs-layers fail --strict by themselves, so ours are checked where it is absent.
@@ -14,7 +15,8 @@ const coreProject = installPackage({ coreOnly: true });
 describe('the installed package', () => {
   it('has nothing to run, build or download at install', () => {
     const manifest = JSON.parse(readFileSync(project.inPackage('package.json'), 'utf8'));
-    const hooks = Object.keys(manifest.scripts).filter((name) => /install|prepare|prepublish/.test(name));
+    // npm runs `prepare` for a git URL or a folder, and never for a tarball.
+    const hooks = Object.keys(manifest.scripts).filter((name) => /install|prepublish/.test(name));
     assert.deepEqual(hooks, []);
     assert.deepEqual({ ...manifest.dependencies, ...manifest.optionalDependencies }, {});
     // npm compiles a package that has this file, even with no script.
@@ -68,24 +70,6 @@ describe("on the toolchain's newer Node", () => {
   });
 });
 
-describe('the addon', { skip: process.platform !== 'linux' && 'reads ELF headers' }, () => {
-  const readElf = (flag) => execFileSync(tool('llvm-readelf'), [flag, project.inPackage(ADDON)]).toString();
-
-  it('needs no library beyond the C library', () => {
-    const needed = [...readElf('--dynamic').matchAll(/\(NEEDED\).*\[(.+)\]/g)].map((match) => match[1]);
-    assert.ok(needed.includes('libc.so.6'));
-    const others = needed.filter((name) => !/^(lib(c|m|dl|rt|pthread|gcc_s)\.so|ld-linux)/.test(name));
-    assert.deepEqual(others, []);
-  });
-
-  it('names no folder to search for libraries', () => {
-    assert.doesNotMatch(readElf('--dynamic'), /\((RPATH|RUNPATH)\)/);
-  });
-
-  it('needs no newer glibc than Node 20 does', () => {
-    const minors = [...readElf('--version-info').matchAll(/GLIBC_2\.(\d+)/g)].map((match) =>
-      Number(match[1]),
-    );
-    assert.ok(minors.length > 0 && Math.max(...minors) <= 28, `it needs glibc 2.${Math.max(...minors)}`);
-  });
+it('the addon needs only glibc 2.28', { skip: process.platform !== 'linux' && 'reads ELF headers' }, () => {
+  assertSelfContained(project.inPackage(ADDON));
 });
