@@ -14,7 +14,9 @@ await main(async () => {
   step('Biome');
   runNode([BIOME, 'check', '--error-on-warnings']);
   step('tsc');
-  runNode([TSC, '-p', 'tsconfig.json', '--noEmit']);
+  // This writes the declarations that the alias packages are checked against.
+  runNode([TSC, '-p', 'tsconfig.json']);
+  runNode([TSC, '-p', 'packages', '--noEmit']);
   ensurePython();
   step('Ruff');
   runPython(['-m', 'ruff', 'format', '--check']);

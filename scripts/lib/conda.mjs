@@ -11,7 +11,8 @@ function findConda() {
   const program = findProgram(['micromamba', 'mamba', 'conda']) ?? named;
   if (program) return program;
   throw new UserError(
-    'Building Fuselane needs micromamba (or conda). Get it with: "$SHELL" <(curl -L micro.mamba.pm/install.sh)',
+    'Building Fuselane needs micromamba (or conda). Get it with: "$SHELL" <(curl -L micro.mamba.pm/install.sh)\n' +
+      'A tarball that `npm pack` made elsewhere installs without it.',
   );
 }
 

@@ -5,4 +5,4 @@ export const BIOME = 'node_modules/@biomejs/biome/bin/biome';
 export const TSC = 'node_modules/typescript/bin/tsc';
 
 export const cppFiles = () =>
-  listFiles(['bindings', 'include', 'src', 'tests'], /\.(c|cc|cpp|cu|h|hpp|inc)$/);
+  listFiles(['bindings', 'examples', 'include', 'packages', 'src', 'tests'], /\.(c|cc|cpp|cu|h|hpp|inc)$/);

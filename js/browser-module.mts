@@ -1,0 +1,2 @@
+/** Only for its declarations: dist/browser/index.mjs is an ES module, so its types must be one too. */
+export * from './browser.js';
