@@ -1,5 +1,4 @@
 // npm run build [-- --all-platforms]: both engines, and the package in dist/.
-// An install from git runs this too, through `prepare`.
 import { parseArgs } from 'node:util';
 import { addArmAddon, ensureArmToolchain } from './lib/arm.mjs';
 import { buildPackage } from './lib/engines.mjs';
