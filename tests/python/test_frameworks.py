@@ -65,10 +65,13 @@ def test_keras(keras_runs, backend):
     assert_passed(keras_runs[backend].result())
 
 
-@pytest.mark.parametrize("section", ["JAX", "TensorFlow", "From the `qrnn` package", "Keras"])
-def test_the_examples_of_the_manual(section, tmp_path, monkeypatch):
-    page = (ROOT / "docs/python-frameworks.md").read_text()
-    text = page.split(f"\n## {section}\n")[1].split("\n## ")[0]
+SECTIONS = [
+    text for text in (ROOT / "docs/python-frameworks.md").read_text().split("\n## ") if "```python\n" in text
+]
+
+
+@pytest.mark.parametrize("text", SECTIONS, ids=lambda text: text.splitlines()[0])
+def test_the_examples_of_the_manual(text, tmp_path, monkeypatch):
     examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     assert examples
     monkeypatch.chdir(tmp_path)

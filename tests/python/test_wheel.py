@@ -6,6 +6,8 @@ import re
 import subprocess
 import sys
 import tarfile
+import textwrap
+import venv
 from importlib import metadata
 from pathlib import Path
 
@@ -59,6 +61,31 @@ def test_needs_and_imports_only_numpy():
     print(*sorted({name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names))
     """
     assert output_of(code) == "fuselane numpy"
+
+
+def test_runs_in_a_new_environment_outside_the_checkout(tmp_path):
+    venv.create(tmp_path, symlinks=True)
+    interpreter = tmp_path / "bin/python"
+    (wheel,) = ROOT.glob("build/wheel/dist/*.whl")
+    result = python("-m", "pip", "--python", interpreter, "install", "--no-compile", wheel)
+    assert result.returncode == 0, result.stderr
+    code = """
+    from importlib import metadata
+    import numpy as np, fuselane
+    print(*sorted(package.name for package in metadata.distributions()))
+    x = np.arange(1, 5, dtype="float32")
+    print(fuselane.conv2d(x.reshape(1, 2, 2, 1), x.reshape(2, 2, 1, 1)).ravel().tolist())
+    print(fuselane.matmul(x.reshape(2, 2), x.reshape(2, 2)).ravel().tolist())
+    print(fuselane.fo_pool(x.reshape(1, 4, 1), np.full((1, 4, 1), 0.5, "float32")).ravel().tolist())
+    """
+    command = [interpreter, "-c", textwrap.dedent(code)]
+    printed = subprocess.check_output(command, cwd=tmp_path, env={}, text=True)
+    assert printed.splitlines() == [
+        "fuselane numpy",
+        "[30.0]",
+        "[7.0, 10.0, 15.0, 22.0]",
+        "[0.5, 1.25, 2.125, 3.0625]",
+    ]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="uses ldd")

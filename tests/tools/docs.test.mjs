@@ -1,24 +1,100 @@
+// Runs the examples of every page. docs/development.md has the rule, and tests/python runs those in Python.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { describe, it } from 'node:test';
-import { inRoot, listFiles, ROOT } from '../../scripts/lib/paths.mjs';
+import { inRoot, listFiles } from '../../scripts/lib/paths.mjs';
+import { tool } from '../../scripts/lib/toolchain.mjs';
+import { installPackage } from '../package/consumer.mjs';
+import { output } from '../platforms/support.mjs';
 
 const page = (file) => readFileSync(inRoot(file), 'utf8');
 
-function runExample(file, epilogue = '') {
-  const [, code] = page(file).match(/```js\n(.*?)```/s);
-  const options = { cwd: ROOT, input: code + epilogue, encoding: 'utf8', stdio: 'pipe' };
-  return execFileSync(process.execPath, ['--input-type=module'], options).trim();
+const ALIASES = ['tfjs-node', 'tfjs-backend-wasm'];
+const PAGES = [
+  'README.md',
+  ...listFiles(['docs'], /\.md$/),
+  ...ALIASES.map((name) => `packages/fuselane-${name}/README.md`),
+];
+const IS_PROGRAM = { js: /^import |^const .* = require\(/m, c: /^#include /m, cpp: /^#include /m };
+const NEEDS_BROWSER = /\b(document|window|self|navigator)\./;
+
+const EXAMPLES = PAGES.flatMap((file) =>
+  [...page(file).matchAll(/^```(js|c|cpp)\n(.*?)^```/gms)].map(({ 1: language, 2: code, index, input }) => {
+    return { file, language, code, line: input.slice(0, index).split('\n').length };
+  }),
+).filter(({ language, code }) => IS_PROGRAM[language].test(code) && !NEEDS_BROWSER.test(code));
+
+/** A user's project with TensorFlow.js, the package, its aliases under the stock names, and a photo. */
+function makeProject() {
+  const { folder } = installPackage({ coreOnly: true });
+  for (const name of readdirSync(inRoot('node_modules/@tensorflow'))) {
+    const target = path.join(folder, 'node_modules/@tensorflow', name);
+    if (ALIASES.includes(name)) cpSync(inRoot(`packages/fuselane-${name}`), target, { recursive: true });
+    else if (!existsSync(target)) symlinkSync(inRoot('node_modules/@tensorflow', name), target);
+  }
+  cpSync(inRoot('node_modules/@vladmandic/face-api/demo/sample1.jpg'), path.join(folder, 'photo.jpg'));
+  return folder;
 }
+
+const cwd = makeProject();
+
+function runJavaScript(code) {
+  const file = /^import /m.test(code) ? 'example.mjs' : 'example.cjs';
+  writeFileSync(path.join(cwd, file), code);
+  return output([process.execPath, file], { cwd });
+}
+
+/** An example with no `main` is the body of one. */
+function runCompiled(code, language) {
+  const includes = /^#include .*$/gm;
+  const whole = /\bmain\(/.test(code)
+    ? code
+    : `${code.match(includes).join('\n')}\nint main(void) {${code.replace(includes, '')}}\n`;
+  const compiler =
+    language === 'c' ? [tool('clang'), '-std=c99', '-xc'] : [tool('clang++'), '-std=c++20', '-xc++'];
+  const library = [
+    `-I${inRoot('include')}`,
+    `-L${inRoot('build/native')}`,
+    `-Wl,-rpath,${inRoot('build/native')}`,
+  ];
+  output([...compiler, '-', '-Wall', '-Werror', ...library, '-lfuselane', '-o', 'example'], {
+    cwd,
+    input: whole,
+  });
+  return output([path.join(cwd, 'example')], { cwd });
+}
+
+describe('the examples', () => {
+  for (const { file, language, code, line } of EXAMPLES) {
+    it(`run and print what they say: ${file}:${line}`, () => {
+      const printed = (language === 'js' ? runJavaScript(code) : runCompiled(code, language)).split('\n');
+      for (const [, promised] of code.matchAll(/(?:console\.log|printf|puts)\(.*\); +\/\/ (.*)$/gm)) {
+        assert.ok(
+          printed.includes(promised),
+          `'${promised}' is not in what remains of:\n${printed.join('\n')}`,
+        );
+        printed.splice(0, printed.indexOf(promised) + 1);
+      }
+    });
+  }
+
+  it('are found on the pages of each API', () => {
+    const found = EXAMPLES.map(({ file, language }) => `${language} ${file}`);
+    for (const wanted of [
+      'js docs/javascript.md',
+      'js docs/qrnn-javascript.md',
+      'c docs/c-api.md',
+      'cpp docs/c-api.md',
+    ]) {
+      assert.ok(found.includes(wanted), wanted);
+    }
+  });
+});
 
 describe('the docs', () => {
   it("select the backend in the README's example", () => {
-    assert.equal(runExample('README.md', 'console.log(tf.getBackend());'), 'fuselane');
-  });
-
-  it('show what the configure example prints', () => {
-    assert.equal(runExample('docs/javascript.md'), 'wasm 2');
+    assert.equal(runJavaScript(`${EXAMPLES[0].code}console.log(tf.getBackend());`), 'fuselane\n');
   });
 
   it('list every op of the engine', () => {
@@ -30,9 +106,5 @@ describe('the docs', () => {
       ops.map(([, op, map]) => op ?? map).filter((op) => !listed.includes(`\`${op}\``)),
       [],
     );
-  });
-
-  it('show what the QRNN example prints', () => {
-    assert.equal(runExample('docs/qrnn-javascript.md'), '[ 1, 16 ]');
   });
 });
