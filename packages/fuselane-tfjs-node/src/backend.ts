@@ -1,5 +1,5 @@
 /** The backend 'tensorflow'. */
-import { engine, setBackend } from '@tensorflow/tfjs';
+import { getKernelsForBackend as allKernels, engine, type KernelConfig, setBackend } from '@tensorflow/tfjs';
 import { info } from 'fuselane';
 import { registerAlias } from '../../common/register-alias';
 import { getNumOfSavedModels } from './saved-model';
@@ -19,6 +19,16 @@ const STOCK_MEMBERS = {
   getNumOfSavedModels,
   getNumOfTFTensors: () => info().tensors,
 };
+
+/**
+ * Leaves RotateWithOffset off the list, though it runs. tfjs-node lacks it, and Human turns faces upright only
+ * where it is listed: its embeddings would no longer match those that a program has stored.
+ */
+export function getKernelsForBackend(backendName: string): KernelConfig[] {
+  return allKernels(backendName).filter(
+    ({ kernelName }) => backendName !== NAME || kernelName !== 'RotateWithOffset',
+  );
+}
 
 /** Selects the backend before it returns: in Node, both engines start synchronously. */
 export function startBackend(): void {

@@ -19,6 +19,7 @@ import { tensorBoard } from './tensorboard/callback';
 import { summaryFileWriter } from './tensorboard/writer';
 
 export * from '@tensorflow/tfjs';
+export { getKernelsForBackend } from './backend';
 
 function nodeHTTPRequest(
   path: string,
