@@ -1,5 +1,6 @@
 // npm run lint: the quick checks first, clang-tidy last.
 import { runClangTidy } from './lib/clang-tidy.mjs';
+import { configureCodecs } from './lib/codecs.mjs';
 import { ensureCudaToolkit } from './lib/cuda-tests.mjs';
 import { configurePreset } from './lib/engines.mjs';
 import { ensurePython, runPython } from './lib/python.mjs';
@@ -27,5 +28,6 @@ await main(async () => {
   ensureCudaToolkit();
   configurePreset('native');
   configurePreset('python');
+  configureCodecs('native');
   await runClangTidy();
 });

@@ -1,4 +1,4 @@
-// Runs clang-tidy over everything that the native and Python builds compile.
+// Runs clang-tidy over everything of ours that the native, Python and codec builds compile.
 import { execFile } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
@@ -15,11 +15,21 @@ const PREFIX = inRoot('.toolchain/lint');
 // Another version of clang wrote these.
 const PRECOMPILED = / -Xclang -include(-pch)? -Xclang ("[^"]*"|\S+)/g;
 
+/** A unity build lists only a file that CMake wrote, which includes the real ones. */
+function splitUnity(entry) {
+  if (!entry.file.includes('/Unity/')) return [entry];
+  return [...readFileSync(entry.file, 'utf8').matchAll(/^#include "(.+)"$/gm)].map(([, file]) => ({
+    ...entry,
+    file,
+    command: entry.command.replace(entry.file, file),
+  }));
+}
+
 /** The kernels are compiled once per instruction set, and clang-tidy would check each of those. */
 function writeOneCommandPerFile() {
   const ours = new Set(cppFiles().map((file) => inRoot(file)));
-  const all = ['python', 'native'].flatMap((preset) =>
-    JSON.parse(readFileSync(inRoot('build', preset, 'compile_commands.json'), 'utf8')),
+  const all = ['codecs-native', 'python', 'native'].flatMap((preset) =>
+    JSON.parse(readFileSync(inRoot('build', preset, 'compile_commands.json'), 'utf8')).flatMap(splitUnity),
   );
   const byFile = new Map(all.filter(({ file }) => ours.has(file)).map((entry) => [entry.file, entry]));
   for (const entry of byFile.values()) entry.command = entry.command.replace(PRECOMPILED, '');
