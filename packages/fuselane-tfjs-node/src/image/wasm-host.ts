@@ -5,6 +5,8 @@ import path from 'node:path';
 import { type CodecHost, SLOTS } from './host';
 
 const PAGE_BYTES = 1 << 16;
+/** The size of fail()'s buffer in codecs/shared.cc. */
+const MESSAGE_BYTES = 400;
 
 /** See codecs/wasm.cc. Addresses past 2 GiB arrive negative, hence each `>>> 0`. */
 interface Exports {
@@ -17,15 +19,16 @@ interface Exports {
 }
 
 function instantiate(module: WebAssembly.Module): Exports {
-  const fail = (address: number) => {
-    const bytes = Buffer.from(exports.memory.buffer, address >>> 0);
-    throw new Error(bytes.toString('utf8', 0, bytes.indexOf(0)));
+  // The libraries' own handlers, which print and exit, are linked in though ours replace them.
+  const abort = () => {
+    throw new Error('the codec aborted');
   };
   const env = {
-    fail,
-    __assert_fail: fail,
-    _abort_js() {
-      throw new Error('the codec aborted');
+    exit: abort,
+    _abort_js: abort,
+    fail(address: number) {
+      const bytes = Buffer.from(exports.memory.buffer, address >>> 0, MESSAGE_BYTES);
+      throw new Error(bytes.toString('utf8', 0, bytes.indexOf(0)));
     },
     emscripten_resize_heap(bytes: number): boolean {
       const { memory } = exports;
@@ -37,7 +40,8 @@ function instantiate(module: WebAssembly.Module): Exports {
       }
     },
   };
-  const exports = new WebAssembly.Instance(module, { env }).exports as unknown as Exports;
+  const imports = { env, wasi_snapshot_preview1: { fd_close: abort, fd_seek: abort, fd_write: abort } };
+  const exports = new WebAssembly.Instance(module, imports).exports as unknown as Exports;
   exports.__wasm_call_ctors();
   return exports;
 }
@@ -53,7 +57,7 @@ export class WasmHost implements CodecHost {
     const { memory } = exports;
     const ownSlots = () => new Float64Array(memory.buffer, exports.slots(), SLOTS);
     const inputAddress = exports.input(input.length) >>> 0;
-    new Uint8Array(memory.buffer).set(input, inputAddress);
+    new Uint8Array(memory.buffer, inputAddress, input.length).set(input);
     ownSlots().set(slots);
     const outputAddress = exports.run() >>> 0;
     slots.set(ownSlots());
