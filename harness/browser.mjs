@@ -6,19 +6,28 @@ import { serve } from './server.mjs';
 // The page needs nothing beyond localhost, and neither does the browser.
 const FLAGS = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-sync'];
 
+export const launchChromium = (flags = []) =>
+  chromium.launch({ executablePath: findChromium(), args: [...FLAGS, ...flags] });
+
+/** A list that fills with what the page throws, or logs as a warning or an error. */
+export function watchProblems(page) {
+  const problems = [];
+  page.on('pageerror', (error) => problems.push(error.message));
+  page.on('console', (message) => {
+    if (['warning', 'error'].includes(message.type())) problems.push(message.text());
+  });
+  return problems;
+}
+
 /**
  * Starts a browser of its own for the module `entry`. `call(name, ...args)` runs one of the module's exports
  * in the page. `problems` collects what the page throws or logs as a warning or an error.
  */
 export async function openPage(entry, { isolated }) {
   const server = await serve(entry, { isolated });
-  const browser = await chromium.launch({ executablePath: findChromium(), args: FLAGS });
+  const browser = await launchChromium();
   const page = await browser.newPage();
-  const problems = [];
-  page.on('pageerror', (error) => problems.push(error.message));
-  page.on('console', (message) => {
-    if (['warning', 'error'].includes(message.type())) problems.push(message.text());
-  });
+  const problems = watchProblems(page);
   await page.goto(server.url);
   return {
     version: browser.version(),

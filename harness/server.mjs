@@ -8,16 +8,25 @@ import { inRoot, ROOT } from '../scripts/lib/paths.mjs';
 import { readModel, readSamplePhoto } from './assets.mjs';
 import { MODEL_NAMES } from './models.mjs';
 
-const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.wasm': 'application/wasm' };
-const ISOLATION = {
+const TYPES = {
+  '.css': 'text/css',
+  '.html': 'text/html',
+  '.jpg': 'image/jpeg',
+  '.js': 'text/javascript',
+  '.mjs': 'text/javascript',
+  '.wasm': 'application/wasm',
+};
+export const typeOf = (file) => TYPES[path.extname(file)] ?? 'application/octet-stream';
+
+export const ISOLATION = {
   'Cross-Origin-Opener-Policy': 'same-origin',
   'Cross-Origin-Embedder-Policy': 'require-corp',
 };
 
-async function bundle(entry) {
+async function bundle(entryPoints) {
   const { outputFiles } = await build({
     absWorkingDir: ROOT,
-    entryPoints: { page: entry },
+    entryPoints,
     bundle: true,
     splitting: true,
     format: 'esm',
@@ -45,16 +54,25 @@ function assetRoutes() {
   ];
 }
 
-/** Serves the module `entry` as /page.js. */
-export async function serve(entry, { isolated }) {
-  const routes = new Map([...(await bundle(entry)), ...assetRoutes()]);
+/** Listens on localhost only. Port 0 is any free one. */
+export async function listen(server, port = 0) {
+  // A failed set-up must end the process, not leave it serving.
+  await once(server.listen(port, '127.0.0.1').unref(), 'listening');
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/**
+ * Serves the module `entry` as /page.js, and `worker` as /worker.js. `files` holds more routes, as
+ * `[path, read]`, which win over the usual ones.
+ */
+export async function serve(entry, { isolated, worker, files = [], port }) {
+  const scripts = await bundle({ page: entry, ...(worker && { worker }) });
+  const routes = new Map([...scripts, ...assetRoutes(), ...files]);
   const server = createServer(({ url }, response) => {
-    const read = routes.get(url);
-    const type = TYPES[path.extname(url)] ?? 'application/octet-stream';
-    response.writeHead(read ? 200 : 404, { 'Content-Type': type, ...(isolated && ISOLATION) });
+    const file = url.split('?')[0].replace(/^\/$/, '/index.html');
+    const read = routes.get(file);
+    response.writeHead(read ? 200 : 404, { 'Content-Type': typeOf(file), ...(isolated && ISOLATION) });
     response.end(read?.());
   });
-  // A failed set-up must end the process, not leave it serving.
-  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
-  return { url: `http://127.0.0.1:${server.address().port}/index.html`, close: () => server.close() };
+  return { url: `${await listen(server, port)}/`, close: () => server.close(), server };
 }

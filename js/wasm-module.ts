@@ -75,7 +75,13 @@ export const SERVE = `({ module, memory, session, thread, stackTop }, ready) => 
   exports.serve(session, thread);
 }`;
 
-/** The script of a worker in a browser. It answers once when it runs, and again when it has joined the pool. */
+/**
+ * The script of a worker in a browser. It answers once when it runs, and again when it has joined the pool.
+ * Where its own policy forbids WebAssembly, Firefox cannot deliver the job, and tells only the worker.
+ */
 export const WEB_WORKER = `onmessage = ({ data }) => (${SERVE})(data, () => postMessage(0));
+onmessageerror = () => {
+  throw new Error('fuselane: a worker could not receive the engine');
+};
 postMessage(0);
 `;
