@@ -54,7 +54,10 @@ function toWords(values: ArrayLike<number>, dtype: EngineDType): Words {
   return words;
 }
 
-export class FuselaneBackend extends KernelBackend {
+const first = ([words]: Words[]): Values => words;
+const toBools = ([words]: Words[]): Values => new Uint8Array(words);
+
+export class FuselaneBackend<E extends Engine = Engine> extends KernelBackend {
   /** Data that has moved here, and so has an id already. */
   private readonly adopted = new WeakMap<DataId, Stored>();
   private count = 0;
@@ -63,7 +66,7 @@ export class FuselaneBackend extends KernelBackend {
   readonly reshaped: [TensorInfo?, TensorInfo?] = [];
 
   constructor(
-    readonly engine: Engine,
+    readonly engine: E,
     private readonly onDispose: () => void,
   ) {
     super();
@@ -130,14 +133,7 @@ export class FuselaneBackend extends KernelBackend {
   }
 
   override readSync(dataId: DataId): Values {
-    const { dtype, size, handle, imag, values } = this.get(dataId);
-    if (values) return values.slice();
-    if (dtype === 'complex64') {
-      const [re, im] = [handle, imag].map((part) => this.engine.read(part, 'float32', size) as Float32Array);
-      return backend_util.mergeRealAndImagArrays(re, im);
-    }
-    const words = this.engine.read(handle, dtype as EngineDType, size);
-    return dtype === 'bool' ? new Uint8Array(words) : words;
+    return this.readWith(dataId, (...part) => this.engine.read(...part), (parts, join) => join(parts));
   }
 
   // Reads before it returns, so the tensor may be disposed while the promise is pending.
@@ -192,9 +188,26 @@ export class FuselaneBackend extends KernelBackend {
   }
 
   override dispose(): void {
+    // TensorFlow.js calls this for each name that it removes, and another name may still use the backend.
+    if (Object.values(tfEngine().registry).filter((backend) => backend === this).length > 1) return;
     this.removed = true;
     this.engine.close();
     this.onDispose();
+  }
+
+  /** Reads each of the engine's tensors that hold the data, and gives them to `finish` with what joins them. */
+  protected readWith<Part, Result>(
+    dataId: DataId,
+    read: (handle: number, dtype: EngineDType, size: number) => Part,
+    finish: (parts: Part[], join: (words: Words[]) => Values) => Result,
+  ): Result {
+    const { dtype, size, handle, imag, values } = this.get(dataId);
+    if (values) return finish([], () => values.slice());
+    if (dtype === 'complex64') {
+      const parts = [handle, imag].map((part) => read(part, 'float32', size));
+      return finish(parts, ([re, im]) => backend_util.mergeRealAndImagArrays(re as Float32Array, im as Float32Array));
+    }
+    return finish([read(handle, dtype as EngineDType, size)], dtype === 'bool' ? toBools : first);
   }
 
   private store(values: Values, shape: number[], dtype: DataType): Stored {

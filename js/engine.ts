@@ -81,7 +81,7 @@ function putList(mailbox: Float64Array, at: number, values: readonly number[]): 
   return at + 1 + values.length;
 }
 
-function takeList(mailbox: Float64Array, at: number): number[] {
+export function takeList(mailbox: Float64Array, at: number): number[] {
   const values: number[] = [];
   // `| 0` keeps the array's elements small integers, which TensorFlow.js's shape code is compiled for.
   for (let i = 1; i <= mailbox[at]; i++) values.push(mailbox[at + i] | 0);
@@ -160,7 +160,8 @@ export class Engine {
     mailbox[1] = handle;
   }
 
-  private send(command: number[], source?: Words): Float64Array {
+  /** Runs any command, and returns the mailbox with its reply. */
+  send(command: number[], source?: Words): Float64Array {
     this.host.mailbox(command.length).set(command);
     this.host.execute(source);
     return this.host.mailbox(0);

@@ -1,10 +1,10 @@
 /** Registers the backend with TensorFlow.js, and makes the package's two functions. */
-import { findBackend, registerBackend, registerKernel } from '@tensorflow/tfjs-core';
+import { findBackend } from '@tensorflow/tfjs-core';
 import { FuselaneBackend } from './backend';
 import type { Engine, Stats } from './engine';
 import type { EngineKind } from './host';
-import { KERNELS } from './kernels';
 import { checkOptions, type Options } from './options';
+import { register } from './register';
 
 const NAME = 'fuselane';
 // Above the stock cpu, webgl and wasm backends, so that `tf.ready()` picks it.
@@ -28,7 +28,7 @@ export interface Api {
 export function install(platform: Platform, initial: Options = {}): Api {
   let options: Options = {};
   let backend: FuselaneBackend | undefined;
-  let starting = false;
+  let starting: Promise<FuselaneBackend> | undefined;
 
   function configure(given: Options): void {
     const changes = checkOptions(given);
@@ -61,25 +61,19 @@ export function install(platform: Platform, initial: Options = {}): Api {
     return started;
   }
 
-  function start(): FuselaneBackend | Promise<FuselaneBackend> {
-    const engine = platform.start(options);
+  /** The alias packages register this under further names, which share one backend, and pass `defaults`. */
+  function start(defaults?: Options): FuselaneBackend | Promise<FuselaneBackend> {
+    const running = backend ?? starting;
+    if (running) return running;
+    const engine = platform.start({ ...checkOptions(defaults ?? {}), ...options });
     if (!(engine instanceof Promise)) return adopt(engine);
-    starting = true;
-    return engine.then(adopt).finally(() => {
-      starting = false;
+    starting = engine.then(adopt).finally(() => {
+      starting = undefined;
     });
+    return starting;
   }
 
   configure(initial);
-  if (registerBackend(NAME, start, PRIORITY)) {
-    for (const [kernelName, kernel] of Object.entries(KERNELS)) {
-      registerKernel({
-        kernelName,
-        backendName: NAME,
-        kernelFunc: (call) =>
-          kernel(call.backend as FuselaneBackend, call.inputs as never, call.attrs as never),
-      });
-    }
-  }
+  register(NAME, start, PRIORITY);
   return { configure, info };
 }

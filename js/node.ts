@@ -1,17 +1,22 @@
 /** The package's entry in Node. Both engines start synchronously here. */
-import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { Engine } from './engine';
-import { type Info, install } from './install';
+import { type Info as EngineInfo, install } from './install';
 import { loadAddon, NativeHost } from './native-host';
+import { loadWasm } from './node-wasm';
 import { MAX_THREADS, type Options, optionsFromEnvironment } from './options';
-import { WasmHost } from './wasm-host';
-import { bestBuild, createMemory, forThreads, importsFor, SERVE, type WorkerJob } from './wasm-module';
+import { bestBuild, SERVE, type WorkerJob } from './wasm-module';
 
 export { foPool, type QRNN, type QRNNArgs, qrnn } from './qrnn';
-export type { Info, Options };
+export type { Options };
+
+export interface Info extends EngineInfo {
+  /** Why the addon does not run, where WebAssembly stands in for it unasked. */
+  fallback?: string;
+}
+
+let fallback: string | undefined;
 
 function spawn(job: WorkerJob): Worker {
   // The program's own flags and preloads are no business of a worker that only runs kernels.
@@ -32,21 +37,20 @@ function startWasm({
 }: Options): Engine {
   // Node 22 accepts relaxed SIMD, but its compiler spills that build's larger tiles and halves its speed.
   const build = Number.parseInt(process.versions.v8, 10) < 13 ? 'simd' : bestBuild();
-  const binary = readFileSync(join(__dirname, 'wasm', `fuselane-${build}.wasm`));
-  const module = new WebAssembly.Module(forThreads(binary, threads));
-  const memory = createMemory(threads);
-  const host = new WasmHost(module, new WebAssembly.Instance(module, importsFor(memory)), memory);
+  const host = loadWasm(build, threads);
   const engine = new Engine(host, threads, packedWeightLimit ?? 0);
   host.startThreads(threads, spawn);
   return engine;
 }
 
 function start(options: Options): Engine {
+  fallback = undefined;
   if (options.engine === 'wasm') return startWasm(options);
   try {
     loadAddon();
   } catch (error) {
     if (options.engine === 'native') throw error;
+    fallback = (error as Error).message;
     return startWasm(options);
   }
   return new Engine(new NativeHost(), options.threads ?? 0, options.packedWeightLimit ?? 0);
@@ -60,4 +64,8 @@ const api = install(
 /** Chooses the engine and its threads, before the backend starts. Throws for an engine that cannot run here. */
 export const configure: (options: Options) => void = api.configure;
 /** What is running, and what it holds. */
-export const info: () => Info = api.info;
+export function info(): Info {
+  // The first call may start the backend, so it comes before `fallback` is read.
+  const running = api.info();
+  return fallback ? { ...running, fallback } : running;
+}

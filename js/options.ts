@@ -12,10 +12,12 @@ export interface Options {
 
 export const MAX_THREADS = 256;
 
-const isCount = (value: unknown, most: number): boolean =>
+export const isCount = (value: unknown, most: number): boolean =>
   Number.isInteger(value) && (value as number) >= 1 && (value as number) <= most;
 
-const RULES: Record<keyof Options, { accepts(value: unknown): boolean; wanted: string }> = {
+export type Rules<T> = Record<keyof T, { accepts(value: unknown): boolean; wanted: string }>;
+
+const RULES: Rules<Options> = {
   engine: { accepts: (value) => value === 'native' || value === 'wasm', wanted: "'native' or 'wasm'" },
   threads: {
     accepts: (value) => isCount(value, MAX_THREADS),
@@ -28,23 +30,25 @@ const RULES: Record<keyof Options, { accepts(value: unknown): boolean; wanted: s
 };
 
 /** Returns the options that are set, or throws. `label` says what the user calls an option. */
-export function checkOptions(options: unknown, label: (name: string) => string = (name) => name): Options {
+export function checkBy<T>(rules: Rules<T>, options: unknown, label = (name: string): string => name): T {
   if (typeof options !== 'object' || options === null) {
     throw new TypeError(`fuselane: the options must be an object, not ${String(options)}`);
   }
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   for (const [name, value] of given) {
-    if (!Object.hasOwn(RULES, name)) {
-      throw new TypeError(`fuselane: there is no option '${name}', only ${Object.keys(RULES).join(', ')}`);
+    if (!Object.hasOwn(rules, name)) {
+      throw new TypeError(`fuselane: there is no option '${name}', only ${Object.keys(rules).join(', ')}`);
     }
-    const { accepts, wanted } = RULES[name as keyof Options];
+    const { accepts, wanted } = rules[name as keyof T];
     if (!accepts(value)) {
       const shown = typeof value === 'string' ? `'${value}'` : String(value);
       throw new RangeError(`fuselane: ${label(name)} must be ${wanted}, not ${shown}`);
     }
   }
-  return Object.fromEntries(given);
+  return Object.fromEntries(given) as T;
 }
+
+export const checkOptions = (options: unknown, label?: (name: string) => string): Options => checkBy(RULES, options, label);
 
 export function optionsFromEnvironment(env: Record<string, string | undefined>): Options {
   const threads = env.FUSELANE_THREADS?.trim() || undefined;

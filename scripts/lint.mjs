@@ -1,5 +1,6 @@
 // npm run lint: the quick checks first, clang-tidy last.
 import { runClangTidy } from './lib/clang-tidy.mjs';
+import { configureCodecs } from './lib/codecs.mjs';
 import { ensureCudaToolkit } from './lib/cuda-tests.mjs';
 import { configurePreset } from './lib/engines.mjs';
 import { ensurePython, runPython } from './lib/python.mjs';
@@ -14,7 +15,9 @@ await main(async () => {
   step('Biome');
   runNode([BIOME, 'check', '--error-on-warnings']);
   step('tsc');
-  runNode([TSC, '-p', 'tsconfig.json', '--noEmit']);
+  // This writes the declarations that the alias packages are checked against.
+  runNode([TSC, '-p', 'tsconfig.json']);
+  runNode([TSC, '-p', 'packages', '--noEmit']);
   ensurePython();
   step('Ruff');
   runPython(['-m', 'ruff', 'format', '--check']);
@@ -25,5 +28,6 @@ await main(async () => {
   ensureCudaToolkit();
   configurePreset('native');
   configurePreset('python');
+  configureCodecs('native');
   await runClangTidy();
 });

@@ -1,0 +1,96 @@
+/** A device on a worker thread. */
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
+import { type Batch, type Device, type Facts, lossOf, type Reply } from './device';
+import type { GpuOptions } from './options';
+
+export interface WorkerData {
+  port: MessagePort;
+  /** Counts the worker's messages. */
+  signal: Int32Array;
+  options: GpuOptions;
+}
+
+export type Message = Reply | Facts | { refusal: string };
+
+const START_SECONDS = 60;
+// A program that never reads waits once it is this far ahead of the GPU.
+const MAX_AHEAD = 32;
+const MAX_AHEAD_BYTES = 256 << 20;
+
+export class NodeDevice implements Device {
+  onReply: (reply: Reply) => void = () => {};
+  readonly facts: Facts;
+  private readonly port: MessagePort;
+  private readonly signal = new Int32Array(new SharedArrayBuffer(4));
+  /** The bytes of each batch that has had no reply. */
+  private readonly unanswered = new Map<number, number>();
+  private lost = false;
+
+  /** Throws, with the reason, where there is no GPU to be had. */
+  constructor(options: GpuOptions) {
+    if (options.device) throw new Error("the option 'device' is for browsers");
+    const script = join(__dirname, 'webgpu-worker.mjs');
+    if (!existsSync(script)) throw new Error(`${script} is missing. Leave the package out of your bundle`);
+    const { port1, port2 } = new MessageChannel();
+    this.port = port1;
+    const workerData: WorkerData = { port: port2, signal: this.signal, options };
+    const worker = new Worker(script, { workerData, transferList: [port2], execArgv: [] });
+    worker.unref();
+    worker.on('error', (error) => this.receive(lossOf(`its thread failed: ${error.message}`)));
+
+    const first = this.next(START_SECONDS * 1000);
+    if (!first || !('adapter' in first)) {
+      port1.close();
+      throw new Error(first ? ('refusal' in first ? first.refusal : first.failure?.message) : `the GPU did not start within ${START_SECONDS} seconds`);
+    }
+    this.facts = first;
+    port1.on('message', (reply: Reply) => this.receive(reply));
+    port1.unref();
+  }
+
+  send(batch: Batch): void {
+    if (this.lost) return;
+    this.unanswered.set(batch.number, batch.words.byteLength);
+    // A promise that waits for a reply must keep the process alive.
+    this.port.ref();
+    this.port.postMessage(batch, [batch.words.buffer]);
+    while (this.isFarAhead()) this.receive(this.next() as Reply);
+  }
+
+  sendAndWait(batch: Batch): void {
+    this.send(batch);
+    while (this.unanswered.has(batch.number)) this.receive(this.next() as Reply);
+  }
+
+  close(): void {
+    this.onReply = () => {};
+    this.port.postMessage(null);
+    this.port.close();
+  }
+
+  private isFarAhead(): boolean {
+    let bytes = 0;
+    for (const each of this.unanswered.values()) bytes += each;
+    return this.unanswered.size > MAX_AHEAD || bytes > MAX_AHEAD_BYTES;
+  }
+
+  private receive(reply: Reply): void {
+    this.lost ||= Boolean(reply.failure?.lost);
+    if (this.lost) this.unanswered.clear();
+    this.unanswered.delete(reply.number);
+    if (this.unanswered.size === 0) this.port.unref();
+    this.onReply(reply);
+  }
+
+  /** Blocks. */
+  private next(timeout?: number): Message | undefined {
+    for (;;) {
+      const seen = Atomics.load(this.signal, 0);
+      const received = receiveMessageOnPort(this.port);
+      if (received) return received.message;
+      if (Atomics.wait(this.signal, 0, seen, timeout) === 'timed-out') return undefined;
+    }
+  }
+}
