@@ -28,6 +28,12 @@ void on_read_error(png_structp, const char* message) { fail("the PNG is damaged:
 void on_write_error(png_structp, const char* message) { fail("cannot write the PNG: %s", message); }
 void ignore_warning(png_structp, const char*) {}
 
+// libpng has the same limit, but says only that the header is invalid.
+void check_sides(Bytes file) {
+  if (file.size() < 24 || std::memcmp(&file[12], "IHDR", 4) != 0) return;
+  check_size("PNG", {.height = png_get_uint_32(&file[20]), .width = png_get_uint_32(&file[16])});
+}
+
 // Asks libpng for 8-bit samples in `channels` channels, or in the file's own. Returns how many that is.
 int configure(png_structp png, png_infop info, int channels) {
   const int type = png_get_color_type(png, info);
@@ -62,14 +68,13 @@ int configure(png_structp png, png_infop info, int channels) {
 }  // namespace
 
 Shape decode_png(Bytes file, int channels) {
+  check_sides(file);
   png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_read_error, ignore_warning);
   png_infop info = png_create_info_struct(png);
   const AtExit destroy([&] { png_destroy_read_struct(&png, &info, nullptr); });
   if (!info) fail("out of memory in libpng");
   Reader reader{file};
   png_set_read_fn(png, &reader, read);
-  // check_size() has the limits, and names them.
-  png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   // These change no pixel, and each could inflate to megabytes.
   static constexpr png_byte kSkipped[] = "zTXt\0iTXt\0iCCP";
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, kSkipped, sizeof(kSkipped) / 5);
