@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, it } from 'node:test';
+import jpeg from 'jpeg-js';
 import { inRoot, listFiles } from '../../scripts/lib/paths.mjs';
 import { tool } from '../../scripts/lib/toolchain.mjs';
 import { installPackage } from '../package/consumer.mjs';
@@ -25,7 +26,7 @@ const EXAMPLES = PAGES.flatMap((file) =>
   }),
 ).filter(({ language, code }) => IS_PROGRAM[language].test(code) && !NEEDS_BROWSER.test(code));
 
-/** A user's project with TensorFlow.js, the package, its aliases under the stock names, and a photo. */
+/** A user's project with TensorFlow.js, the package, its aliases under the stock names, and a 1080p photo. */
 function makeProject() {
   const { folder } = installPackage({ coreOnly: true });
   for (const name of readdirSync(inRoot('node_modules/@tensorflow'))) {
@@ -33,7 +34,10 @@ function makeProject() {
     if (ALIASES.includes(name)) cpSync(inRoot(`packages/fuselane-${name}`), target, { recursive: true });
     else if (!existsSync(target)) symlinkSync(inRoot('node_modules/@tensorflow', name), target);
   }
-  cpSync(inRoot('node_modules/@vladmandic/face-api/demo/sample1.jpg'), path.join(folder, 'photo.jpg'));
+  const { width, data } = jpeg.decode(
+    readFileSync(inRoot('node_modules/@vladmandic/face-api/demo/sample1.jpg')),
+  );
+  writeFileSync(path.join(folder, 'photo.jpg'), jpeg.encode({ width, height: 1080, data }).data);
   return folder;
 }
 
