@@ -119,7 +119,7 @@ const importMap = () =>
   unbundled(example('importmap'), { '/app.js': readFileSync(inProject('page/app.js')) });
 
 const BOTH = ['page', 'worker'];
-const setup = (make, options) => ({ make, places: BOTH, hasFile: BOTH, ...options });
+const setup = (make, options) => ({ make, places: ALL ? BOTH : ['page'], hasFile: BOTH, ...options });
 
 /**
  * `make(place)` gives the site that runs the check in a 'page' or a 'worker'. `hasFile` lists the places where
@@ -127,7 +127,7 @@ const setup = (make, options) => ({ make, places: BOTH, hasFile: BOTH, ...option
  * `triesBlob` marks a set-up that reaches that script only after the policy has refused a blob: one.
  */
 export const SETUPS = {
-  'vite build': setup(viteBuild('vite')),
+  'vite build': setup(viteBuild('vite'), { places: BOTH }),
   'vite dev': setup(viteDev('vite'), { isDev: true }),
   ...(ALL && {
     'vite 7 build': setup(viteBuild('vite7')),
@@ -135,9 +135,13 @@ export const SETUPS = {
   }),
   webpack: setup(webpack),
   esbuild: setup(esbuild([]), { places: ['page'], hasFile: [] }),
-  'esbuild, split modules': setup(esbuild(['--format=esm', '--splitting']), { hasFile: [] }),
+  'esbuild, split modules': setup(esbuild(['--format=esm', '--splitting']), { places: BOTH, hasFile: [] }),
   "esbuild, with the threads' script": setup(esbuild(['--format=esm'], example('cp ')), { triesBlob: true }),
   'tf.min.js': setup(classic('tf.min.js'), { needs: 'eval', hasLayers: true }),
-  'tf.es2017.min.js': setup(classic('tf.es2017.min.js'), { hasFile: ['page'], hasLayers: true }),
+  'tf.es2017.min.js': setup(classic('tf.es2017.min.js'), {
+    places: BOTH,
+    hasFile: ['page'],
+    hasLayers: true,
+  }),
   'an import map': setup(importMap, { places: ['page'], needs: 'an inline script', hasLayers: true }),
 };

@@ -105,7 +105,7 @@ for (const [name, setup] of Object.entries(SETUPS)) {
   });
 }
 
-for (const browser of Object.keys(BROWSERS)) {
+for (const browser of ALL ? Object.keys(BROWSERS) : ['Firefox']) {
   describe(`a script tag in ${browser}`, TIMEOUT, () => {
     const TF = '/node_modules/@tensorflow/tfjs/dist/tf.es2017.min.js';
     const FUSELANE = '/node_modules/fuselane/dist/browser/fuselane.min.js';
