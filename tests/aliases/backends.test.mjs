@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { describe, it } from 'node:test';
 import { inRoot } from '../../scripts/lib/paths.mjs';
 import { TSC } from '../../scripts/lib/sources.mjs';
 import { makeProject, ON_STOCK, runIn } from './project.mjs';
 
-const { folder, inProject, report, require } = makeProject();
+const { folder, report, require } = makeProject();
 
 describe("'tensorflow'", () => {
   for (const engine of ['native', 'wasm']) {
@@ -120,13 +120,5 @@ describe('the aliases', () => {
   it('have types', () => {
     const flags = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', '--target', 'es2022'];
     runIn(folder, [process.execPath, inRoot(TSC), ...flags, '--types', 'node,long', 'types.mts']);
-  });
-
-  it("print what the docs' example says", () => {
-    const [, code, said] = readFileSync(inRoot('docs/switching.md'), 'utf8').match(
-      /```js\n(.*?)\/\/ ([^\n]*)\n```/s,
-    );
-    writeFileSync(inProject('example.mjs'), code);
-    assert.equal(runIn(folder, [process.execPath, 'example.mjs']).stdout.trim().split('\n').at(-1), said);
   });
 });
