@@ -44,7 +44,12 @@ function fetchCrate(crate, sha256) {
         (file) =>
           existsSync(file) && createHash('sha256').update(readFileSync(file)).digest('hex') === sha256,
       );
-  if (!find()) runSetup(ensureCargo(), ['info', '--quiet', crate], { stdio: ['ignore', 'ignore', 2] });
+  if (!find()) {
+    const cargo = ensureCargo();
+    // It asks the rustc beside it for its version.
+    const env = { ...process.env, PATH: [path.dirname(cargo), process.env.PATH].join(path.delimiter) };
+    runSetup(cargo, ['info', '--quiet', crate], { env, stdio: ['ignore', 'ignore', 2] });
+  }
   const archive = find();
   if (!archive) throw new UserError(`cargo left no ${crate} with the SHA-256 ${sha256} in ${cache}.`);
   return archive;

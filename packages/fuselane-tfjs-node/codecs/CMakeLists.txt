@@ -14,8 +14,13 @@ set(CMAKE_INSTALL_MESSAGE NEVER)
 
 add_compile_options(-O2 -DNDEBUG -fvisibility=hidden -ffunction-sections -fdata-sections)
 if(EMSCRIPTEN)
-  # Emscripten turns the SSE2 of libpng and libwebp into WebAssembly SIMD.
-  add_compile_options(-msimd128 -msse2 -fno-exceptions)
+  add_compile_options(-msimd128 -fno-exceptions)
+  # emcc takes longer to start than most of the libraries' files take to compile, so they go straight to its
+  # clang. With the two macros, Emscripten's headers give libpng and libwebp their SSE2.
+  execute_process(COMMAND ${CMAKE_C_COMPILER} --cflags
+    OUTPUT_VARIABLE flags OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  string(REPLACE "<CMAKE_C_COMPILER>" "\"$ENV{CONDA_PREFIX}/bin/clang\" ${flags} -D__SSE__ -D__SSE2__"
+    CMAKE_C_COMPILE_OBJECT "${CMAKE_C_COMPILE_OBJECT}")
 else()
   # An error is an exception, which passes through the libraries' frames.
   add_compile_options(-fPIC -fexceptions)
@@ -48,6 +53,6 @@ else()
   install(TARGETS codecs DESTINATION linux-x64)
 endif()
 # Parsing the standard library is most of the time that a file takes to compile.
-set_target_properties(codecs PROPERTIES UNITY_BUILD ON)
+target_precompile_headers(codecs PRIVATE <algorithm> <memory> <span>)
 target_compile_options(codecs PRIVATE -Wall -Wextra)
 target_link_libraries(codecs PRIVATE jpeg png webp wuffs)

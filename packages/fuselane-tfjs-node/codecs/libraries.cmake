@@ -31,6 +31,7 @@ block()
   set(THREAD_LOCAL __thread)
   set(SIZE_T ${CMAKE_SIZEOF_VOID_P})
   configure_file(${jpeg_root}/simd/arm/neon-compat.h.in jpeg/neon-compat.h)
+  # WebAssembly compiles the files that it has no vector routines for against the plain headers.
   foreach(folder jpeg-plain jpeg)
     foreach(header jconfig.h jconfigint.h jversion.h)
       configure_file(${jpeg_root}/src/${header}.in ${folder}/${header})
@@ -99,9 +100,7 @@ add_c_library(webp ${webp_root}/src ${webp_dsp} ${webp_sse2} dsp/cpu dsp/dec_cli
   utils/utils)
 target_include_directories(webp PRIVATE ${webp_root})
 target_compile_definitions(webp PRIVATE WEBP_REDUCE_SIZE WEBP_REDUCE_CSP)
-if(EMSCRIPTEN)
-  target_compile_definitions(webp PRIVATE EMSCRIPTEN)
-else()
+if(NOT EMSCRIPTEN)
   # For the lock around its tables of functions, which worker threads may fill at the same time.
   target_compile_definitions(webp PRIVATE WEBP_USE_THREAD)
   target_link_options(webp INTERFACE -pthread)

@@ -3,6 +3,7 @@
 #include <webp/demux.h>
 
 #include <cstring>
+#include <utility>
 
 #include "codecs.h"
 
@@ -12,7 +13,8 @@ namespace {
 constexpr size_t kRiffHeaderSize = 8;
 
 void check(VP8StatusCode status) {
-  if (status == VP8_STATUS_OUT_OF_MEMORY) fail("out of memory in libwebp");
+  // libwebp gives this status for an alpha plane whose header is damaged, too.
+  if (status == VP8_STATUS_OUT_OF_MEMORY) fail("the WebP is damaged, or memory ran out");
   if (status != VP8_STATUS_OK) fail("the WebP is damaged: libwebp stops with status %d", status);
 }
 
@@ -41,8 +43,9 @@ int64_t decode_animation(Bytes file, Shape shape, bool first_frame_only) {
   const std::unique_ptr<WebPAnimDecoder, decltype(&WebPAnimDecoderDelete)> decoder(
       WebPAnimDecoderNew(&data, nullptr), WebPAnimDecoderDelete);
   WebPAnimInfo info;
-  if (!decoder || !WebPAnimDecoderGetInfo(decoder.get(), &info) || info.canvas_width != shape.width ||
-      info.canvas_height != shape.height) {
+  if (!decoder || !WebPAnimDecoderGetInfo(decoder.get(), &info) ||
+      std::cmp_not_equal(info.canvas_width, shape.width) ||
+      std::cmp_not_equal(info.canvas_height, shape.height)) {
     fail("the WebP is damaged: its list of frames cannot be read");
   }
   if (!first_frame_only) shape.frames = info.frame_count;
