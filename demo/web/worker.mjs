@@ -7,12 +7,14 @@ import { BACKENDS } from './backends.mjs';
 
 // A median takes ten passes or more, which is too long a wait for a backend as slow as this.
 const SLOW_MS = 300;
+// Half as long again goes to the warm-up, in which the browser optimises WebAssembly that it has just loaded.
+const SECONDS = 2;
 
 async function time(run) {
   const start = performance.now();
   await run();
   const once = performance.now() - start;
-  return once > SLOW_MS ? once : medianTime(run, 1);
+  return once > SLOW_MS ? once : medianTime(run, SECONDS);
 }
 
 async function measure({ name, photo }) {
