@@ -133,7 +133,11 @@ export class FuselaneBackend<E extends Engine = Engine> extends KernelBackend {
   }
 
   override readSync(dataId: DataId): Values {
-    return this.readWith(dataId, (...part) => this.engine.read(...part), (parts, join) => join(parts));
+    return this.readWith(
+      dataId,
+      (...part) => this.engine.read(...part),
+      (parts, join) => join(parts),
+    );
   }
 
   // Reads before it returns, so the tensor may be disposed while the promise is pending.
@@ -205,7 +209,9 @@ export class FuselaneBackend<E extends Engine = Engine> extends KernelBackend {
     if (values) return finish([], () => values.slice());
     if (dtype === 'complex64') {
       const parts = [handle, imag].map((part) => read(part, 'float32', size));
-      return finish(parts, ([re, im]) => backend_util.mergeRealAndImagArrays(re as Float32Array, im as Float32Array));
+      return finish(parts, ([re, im]) =>
+        backend_util.mergeRealAndImagArrays(re as Float32Array, im as Float32Array),
+      );
     }
     return finish([read(handle, dtype as EngineDType, size)], dtype === 'bool' ? toBools : first);
   }

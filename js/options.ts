@@ -48,7 +48,8 @@ export function checkBy<T>(rules: Rules<T>, options: unknown, label = (name: str
   return Object.fromEntries(given) as T;
 }
 
-export const checkOptions = (options: unknown, label?: (name: string) => string): Options => checkBy(RULES, options, label);
+export const checkOptions = (options: unknown, label?: (name: string) => string): Options =>
+  checkBy(RULES, options, label);
 
 export function optionsFromEnvironment(env: Record<string, string | undefined>): Options {
   const threads = env.FUSELANE_THREADS?.trim() || undefined;

@@ -3,7 +3,11 @@ import { registerBackend, registerKernel } from '@tensorflow/tfjs-core';
 import type { FuselaneBackend } from './backend';
 import { KERNELS } from './kernels';
 
-export function register(name: string, start: () => FuselaneBackend | Promise<FuselaneBackend>, priority: number): void {
+export function register(
+  name: string,
+  start: () => FuselaneBackend | Promise<FuselaneBackend>,
+  priority: number,
+): void {
   if (registerBackend(name, start, priority)) {
     for (const [kernelName, kernel] of Object.entries(KERNELS)) {
       registerKernel({

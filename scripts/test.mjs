@@ -3,6 +3,7 @@
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { findChromium } from '../harness/find-chromium.mjs';
+import { gpuEnv } from '../harness/gpu-env.mjs';
 import { CPP_PARTS } from './lib/cpp-tests.mjs';
 import { buildPackage } from './lib/engines.mjs';
 import { listFiles } from './lib/paths.mjs';
@@ -17,7 +18,8 @@ const SLOW_PARTS = new Map(
   listFiles(['tests'], SLOW_FILE).map((file) => [path.basename(file).replace(SLOW_FILE, ''), file]),
 );
 // The other folders run a file at a time: their tests of threads and memory need the machine to themselves.
-const SIDE_BY_SIDE = ['conformance', 'ops', 'platforms', 'tools'];
+const SIDE_BY_SIDE = ['aliases', 'conformance', 'ops', 'platforms', 'tools', 'webgpu'];
+const NEED_GPU = ['cli', 'webgpu'];
 // These build what they need, and not the npm package.
 const OWN_PARTS = { ...CPP_PARTS, python: runPythonTests };
 
@@ -25,7 +27,7 @@ function runNodeTests(part, engine) {
   const slowFile = SLOW_PARTS.get(part);
   step(`${slowFile ?? `tests/${part}`}${engine ? ` (${engine})` : ''}`);
   // The tests choose engines and threads themselves, whatever the user's shell has set.
-  const env = { ...process.env, FUSELANE_ENGINE: engine, FUSELANE_THREADS: undefined };
+  const env = { ...(NEED_GPU.includes(part) ? gpuEnv() : process.env), FUSELANE_ENGINE: engine, FUSELANE_THREADS: undefined };
   const files = SIDE_BY_SIDE.includes(part) ? availableParallelism() : 1;
   const flags = ['--test', `--test-concurrency=${files}`, '--test-reporter=spec'];
   runNode([...flags, ...(slowFile ? [slowFile] : listFiles([path.join('tests', part)], TEST_FILE))], { env });

@@ -8,7 +8,8 @@ export async function requestDevice(gpu: GPU, { powerPreference, limits }: GpuOp
     throw new Error('WebGPU found no adapter. This machine has no GPU that it can use, or lacks its driver');
   }
   // A device gets only the least limits unless it asks for more.
-  const most = (name: keyof Limits) => Math.min(adapter.limits[name], limits?.[name] ?? Number.POSITIVE_INFINITY);
+  const most = (name: keyof Limits) =>
+    Math.min(adapter.limits[name], limits?.[name] ?? Number.POSITIVE_INFINITY);
   return adapter.requestDevice({
     requiredFeatures: adapter.features.has('timestamp-query') ? ['timestamp-query'] : [],
     requiredLimits: Object.fromEntries(LIMITS.map((name) => [name, most(name)])),

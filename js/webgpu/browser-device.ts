@@ -7,7 +7,11 @@ import { Runner } from './runner';
 
 export async function openDevice(options: GpuOptions): Promise<Device> {
   if (!options.device && !navigator.gpu) {
-    throw new Error(globalThis.isSecureContext ? 'this browser has no WebGPU' : 'WebGPU needs a page that is served over HTTPS, or from localhost');
+    throw new Error(
+      globalThis.isSecureContext
+        ? 'this browser has no WebGPU'
+        : 'WebGPU needs a page that is served over HTTPS, or from localhost',
+    );
   }
   const gpu = options.device ?? (await requestDevice(navigator.gpu, options));
   const reader = await openCanvasReader(gpu);

@@ -15,7 +15,10 @@ async function open(options: GpuOptions): Promise<Parts> {
   const device = await openDevice(options);
   try {
     const memory = createMemory(1);
-    const { module, instance } = await WebAssembly.instantiate(forThreads(await loadBinary(), 1), importsFor(memory));
+    const { module, instance } = await WebAssembly.instantiate(
+      forThreads(await loadBinary(), 1),
+      importsFor(memory),
+    );
     return { host: new WasmHost(module, instance, memory), threads: 1, device };
   } catch (error) {
     device.close();

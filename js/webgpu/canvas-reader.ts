@@ -36,7 +36,9 @@ fn byte_at(at: u32) -> u32 {
 class CanvasReader implements BlockingReader {
   private readonly canvas = new OffscreenCanvas(WIDTH, 1);
   private readonly context = this.canvas.getContext('webgpu') as GPUCanvasContext;
-  private readonly copy = new OffscreenCanvas(WIDTH, 1).getContext('2d', { willReadFrequently: true }) as OffscreenCanvasRenderingContext2D;
+  private readonly copy = new OffscreenCanvas(WIDTH, 1).getContext('2d', {
+    willReadFrequently: true,
+  }) as OffscreenCanvasRenderingContext2D;
   private readonly tally: GPUBuffer;
   private readonly request: GPUBuffer;
   private readonly counting: GPUBindGroup;
@@ -70,8 +72,10 @@ class CanvasReader implements BlockingReader {
     for (let first = 0; first < words; first += MAX_WORDS) {
       const count = Math.min(words - first, MAX_WORDS);
       const picture = this.paint(buffer, first, HEAD_WORDS + count);
-      if (picture[1] !== this.serial) throw new Error('fuselane-webgpu: the GPU gave no answer. Its device is lost, or out of memory');
-      if (picture[0] !== this.passes) throw new Error('fuselane-webgpu: the GPU could not run the work. It is most likely out of memory');
+      if (picture[1] !== this.serial)
+        throw new Error('fuselane-webgpu: the GPU gave no answer. Its device is lost, or out of memory');
+      if (picture[0] !== this.passes)
+        throw new Error('fuselane-webgpu: the GPU could not run the work. It is most likely out of memory');
       result.set(picture.subarray(HEAD_WORDS, HEAD_WORDS + count), first);
     }
     return result;
@@ -86,7 +90,8 @@ class CanvasReader implements BlockingReader {
     const { device, canvas, copy } = this;
     const height = Math.ceil((words * 4) / (WIDTH * 3));
     // Resizing makes new textures, so the canvases stay as they are while they nearly fit.
-    if (height > canvas.height || 8 * Math.max(height, 8) < canvas.height) canvas.height = copy.canvas.height = height;
+    if (height > canvas.height || 8 * Math.max(height, 8) < canvas.height)
+      canvas.height = copy.canvas.height = height;
     this.serial = (this.serial % 0xffffffff) + 1;
     device.queue.writeBuffer(this.request, 0, Uint32Array.of(this.serial, first));
     const encoder = device.createCommandEncoder();
@@ -103,7 +108,10 @@ class CanvasReader implements BlockingReader {
     const pixels = new Uint32Array(data.buffer);
     // Four pixels become three words, in place.
     for (let from = 0, to = 0; to < words; from += 4, to += 3) {
-      const a = pixels[from], b = pixels[from + 1], c = pixels[from + 2], d = pixels[from + 3];
+      const a = pixels[from],
+        b = pixels[from + 1],
+        c = pixels[from + 2],
+        d = pixels[from + 3];
       pixels[to] = (a & 0xffffff) | (b << 24);
       pixels[to + 1] = ((b >>> 8) & 0xffff) | (c << 16);
       pixels[to + 2] = ((c >>> 16) & 0xff) | (d << 8);
@@ -115,10 +123,15 @@ class CanvasReader implements BlockingReader {
 /** Some browsers give blank pictures, and some add noise against fingerprinting. */
 function isFaithful(device: GPUDevice, reader: BlockingReader): boolean {
   const words = Uint32Array.from({ length: 48 << 10 }, (_, i) => Math.imul(i + 1, 0x9e3779b1));
-  const buffer = device.createBuffer({ size: words.byteLength, usage: GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_DST });
+  const buffer = device.createBuffer({
+    size: words.byteLength,
+    usage: GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_DST,
+  });
   try {
     device.queue.writeBuffer(buffer, 0, words);
-    return [words.length, 16].every((count) => reader.read(buffer, count).every((word, i) => word === words[i]));
+    return [words.length, 16].every((count) =>
+      reader.read(buffer, count).every((word, i) => word === words[i]),
+    );
   } finally {
     buffer.destroy();
   }

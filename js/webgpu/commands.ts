@@ -12,6 +12,10 @@ export enum Code {
 }
 
 /** Calls `visit` with each command's code, and where its words start and end. */
-export function forEachCommand(words: Uint32Array, visit: (code: Code, at: number, end: number) => void): void {
-  for (let at = 0; at < words.length; at += 2 + words[at + 1]) visit(words[at], at + 2, at + 2 + words[at + 1]);
+export function forEachCommand(
+  words: Uint32Array,
+  visit: (code: Code, at: number, end: number) => void,
+): void {
+  for (let at = 0; at < words.length; at += 2 + words[at + 1])
+    visit(words[at], at + 2, at + 2 + words[at + 1]);
 }

@@ -5,7 +5,8 @@ import type { Batch, Device, Reply } from './device';
 import { Protocol } from './protocol';
 
 /** The message of FL_WAITING, which an op puts its name before. */
-const isWaiting = (error: unknown): boolean => error instanceof Error && error.message.endsWith('waiting for the GPU');
+const isWaiting = (error: unknown): boolean =>
+  error instanceof Error && error.message.endsWith('waiting for the GPU');
 
 interface Waiter {
   number: number;
@@ -39,7 +40,8 @@ export class GpuEngine extends Engine {
     this.over = true;
     this.device.close();
     super.close();
-    for (const { reject } of this.waiters.splice(0)) reject(new Error('fuselane: the backend was removed, and its tensors with it'));
+    for (const { reject } of this.waiters.splice(0))
+      reject(new Error('fuselane: the backend was removed, and its tensors with it'));
   }
 
   override apply(op: string, inputs: readonly Operand[], attributes: Attributes): Recorded {

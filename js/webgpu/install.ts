@@ -75,9 +75,12 @@ export function install(open: (options: GpuOptions) => Parts | Promise<Parts>): 
       const parts = open(options);
       if (!(parts instanceof Promise)) return adopt(parts);
       starting = true;
-      return parts.then(adopt).catch(refuse).finally(() => {
-        starting = false;
-      });
+      return parts
+        .then(adopt)
+        .catch(refuse)
+        .finally(() => {
+          starting = false;
+        });
     } catch (error) {
       return refuse(error);
     }
@@ -91,7 +94,10 @@ export function install(open: (options: GpuOptions) => Parts | Promise<Parts>): 
 
   function current(): Workgroups {
     const { workgroups } = started();
-    if (getBackend() !== NAME) throw new Error(`${NAME}: the backend in use is '${getBackend()}'. Await tf.setBackend('${NAME}') first.`);
+    if (getBackend() !== NAME)
+      throw new Error(
+        `${NAME}: the backend in use is '${getBackend()}'. Await tf.setBackend('${NAME}') first.`,
+      );
     return workgroups;
   }
 
@@ -100,7 +106,9 @@ export function install(open: (options: GpuOptions) => Parts | Promise<Parts>): 
     configure(given) {
       const changes = checkBy(GPU_RULES, given);
       if (running || starting) {
-        throw new Error(`${NAME}: the backend has started. Call configure() before tf.setBackend() and the first tensor.`);
+        throw new Error(
+          `${NAME}: the backend has started. Call configure() before tf.setBackend() and the first tensor.`,
+        );
       }
       options = { ...options, ...changes };
       refusal = undefined;

@@ -43,7 +43,13 @@ export class NodeDevice implements Device {
     const first = this.next(START_SECONDS * 1000);
     if (!first || !('adapter' in first)) {
       port1.close();
-      throw new Error(first ? ('refusal' in first ? first.refusal : first.failure?.message) : `the GPU did not start within ${START_SECONDS} seconds`);
+      throw new Error(
+        first
+          ? 'refusal' in first
+            ? first.refusal
+            : first.failure?.message
+          : `the GPU did not start within ${START_SECONDS} seconds`,
+      );
     }
     this.facts = first;
     port1.on('message', (reply: Reply) => this.receive(reply));

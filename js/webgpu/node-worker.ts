@@ -18,7 +18,11 @@ function post(message: Message): void {
 async function loadDawn(): Promise<GPU> {
   const { create, globals } = await import('webgpu').catch((cause) => {
     const missing = cause.code === 'ERR_MODULE_NOT_FOUND';
-    throw new Error(missing ? "Node needs the package 'webgpu'. Run: npm install webgpu" : `the package 'webgpu' did not load: ${cause.message}`);
+    throw new Error(
+      missing
+        ? "Node needs the package 'webgpu'. Run: npm install webgpu"
+        : `the package 'webgpu' did not load: ${cause.message}`,
+    );
   });
   Object.assign(globalThis, globals);
   return create(options.dawnFlags ?? []);

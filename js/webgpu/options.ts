@@ -28,11 +28,15 @@ export const GPU_RULES: Rules<GpuOptions> = {
     accepts: (value) =>
       isObject(value) &&
       Object.entries(value).every(
-        ([name, limit]) => (LIMITS as readonly string[]).includes(name) && isCount(limit, Number.MAX_SAFE_INTEGER),
+        ([name, limit]) =>
+          (LIMITS as readonly string[]).includes(name) && isCount(limit, Number.MAX_SAFE_INTEGER),
       ),
     wanted: `an object with whole numbers for any of ${LIMITS.join(', ')}`,
   },
-  cpuElements: { accepts: (value) => value === 0 || isCount(value, 2 ** 31 - 1), wanted: 'a whole number, 0 or more' },
+  cpuElements: {
+    accepts: (value) => value === 0 || isCount(value, 2 ** 31 - 1),
+    wanted: 'a whole number, 0 or more',
+  },
   device: { accepts: (value) => isObject(value) && 'createComputePipeline' in value, wanted: 'a GPUDevice' },
   dawnFlags: {
     accepts: (value) => Array.isArray(value) && value.every((flag) => typeof flag === 'string'),

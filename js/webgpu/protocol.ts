@@ -51,7 +51,21 @@ export interface GpuStats {
   cpuProducts: number;
 }
 
-const COUNTERS = ['bytes', 'spareBytes', 'pipelines', 'plans', 'dispatches', 'flushes', 'weightsPacked', 'uploads', 'uploadedBytes', 'downloads', 'downloadedBytes', 'cpuPrimitives', 'cpuProducts'] as const;
+const COUNTERS = [
+  'bytes',
+  'spareBytes',
+  'pipelines',
+  'plans',
+  'dispatches',
+  'flushes',
+  'weightsPacked',
+  'uploads',
+  'uploadedBytes',
+  'downloads',
+  'downloadedBytes',
+  'cpuPrimitives',
+  'cpuProducts',
+] as const;
 const SOURCES = ['shader', 'file', 'default'] as const;
 const MAX_FILE_BYTES = 4 << 20;
 
@@ -73,7 +87,13 @@ export class Protocol {
   attach({ adapter, limits }: Facts, cpuElements: number): void {
     const names = [adapter.name, adapter.description, adapter.vendor, adapter.architecture].flatMap(text);
     const bytes = Math.min(limits.maxStorageBufferBindingSize, limits.maxBufferSize);
-    this.send(Command.Attach, ...names, ...LIMITS.slice(0, 6).map((name) => limits[name]), bytes, cpuElements);
+    this.send(
+      Command.Attach,
+      ...names,
+      ...LIMITS.slice(0, 6).map((name) => limits[name]),
+      bytes,
+      cpuElements,
+    );
   }
 
   take(timed = false): Batch | undefined {
@@ -135,7 +155,11 @@ export class Protocol {
   /** Describes a candidate, and queues `repeats` dispatches of it. */
   tryOut(shader: number, candidate: number, repeats: number): Workgroup {
     const [x, y, z, rows, vectors, shared, source] = this.send(Command.Try, shader, candidate, repeats);
-    return { size: [x, y, z], ...(rows > 0 && { tile: { rows, vectors, shared: shared > 0 } }), source: SOURCES[source] };
+    return {
+      size: [x, y, z],
+      ...(rows > 0 && { tile: { rows, vectors, shared: shared > 0 } }),
+      source: SOURCES[source],
+    };
   }
 
   private send(...command: number[]): Float64Array {

@@ -12,7 +12,10 @@ const LEAST_GAIN = 1.05;
 
 const median = (times: number[]): number => [...times].sort((a, b) => a - b)[times.length >> 1];
 
-export async function race(candidates: number, time: Timer): Promise<{ winner: number; defaultMs: number; tunedMs: number }> {
+export async function race(
+  candidates: number,
+  time: Timer,
+): Promise<{ winner: number; defaultMs: number; tunedMs: number }> {
   // A first run compiles the shader and makes its buffers.
   for (let candidate = 0; candidate < candidates; candidate++) await time(candidate, 1);
   let repeats = 1;
@@ -23,12 +26,19 @@ export async function race(candidates: number, time: Timer): Promise<{ winner: n
   }
 
   const heats: { candidate: number; ms: number }[] = [];
-  for (let candidate = 1; candidate < candidates; candidate++) heats.push({ candidate, ms: await time(candidate, repeats) });
-  const finalists = heats.filter(({ ms }) => ms < usual).sort((a, b) => a.ms - b.ms).slice(0, FINALISTS);
+  for (let candidate = 1; candidate < candidates; candidate++)
+    heats.push({ candidate, ms: await time(candidate, repeats) });
+  const finalists = heats
+    .filter(({ ms }) => ms < usual)
+    .sort((a, b) => a.ms - b.ms)
+    .slice(0, FINALISTS);
   if (finalists.length === 0) return { winner: 0, defaultMs: usual, tunedMs: usual };
 
   // Taking turns lets a change of clock speed fall on all alike.
-  const field = [0, ...finalists.map(({ candidate }) => candidate)].map((candidate) => ({ candidate, times: [] as number[] }));
+  const field = [0, ...finalists.map(({ candidate }) => candidate)].map((candidate) => ({
+    candidate,
+    times: [] as number[],
+  }));
   for (let round = 0; round < ROUNDS; round++) {
     for (const { candidate, times } of field) times.push(await time(candidate, repeats));
   }

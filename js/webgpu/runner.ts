@@ -83,7 +83,8 @@ export class Runner {
     const reply: Reply = { number: batch.number, reads: [] };
     this.execute(batch, (ticket, buffer, words) => {
       try {
-        if (this.reader && !reply.failure) reply.reads.push({ ticket, words: this.reader.read(buffer, words) });
+        if (this.reader && !reply.failure)
+          reply.reads.push({ ticket, words: this.reader.read(buffer, words) });
       } catch (error) {
         reply.failure = { message: (error as Error).message, lost: false, since: this.lastReplied + 1 };
       }
@@ -111,7 +112,10 @@ export class Runner {
   }
 
   private describe({ code }: Pipeline): GPUComputePipelineDescriptor {
-    return { layout: 'auto', compute: { module: this.device.createShaderModule({ code }), entryPoint: 'main' } };
+    return {
+      layout: 'auto',
+      compute: { module: this.device.createShaderModule({ code }), entryPoint: 'main' },
+    };
   }
 
   private pipeline(id: number): GPUComputePipeline {
@@ -125,7 +129,8 @@ export class Runner {
   }
 
   private drain(all: boolean): void {
-    while (this.queue.length > 0 && (all || this.queue[0].ready)) this.execute((this.queue.shift() as Queued).batch);
+    while (this.queue.length > 0 && (all || this.queue[0].ready))
+      this.execute((this.queue.shift() as Queued).batch);
   }
 
   private execute(batch: Batch, readNow?: (ticket: number, buffer: GPUBuffer, words: number) => void): void {
@@ -149,7 +154,11 @@ export class Runner {
           this.submit();
           readNow(words[at + 2], this.buffer(words[at]), words[at + 1]);
         } else {
-          const download = this.staging.download(this.betweenPasses(), this.buffer(words[at]), 4 * words[at + 1]);
+          const download = this.staging.download(
+            this.betweenPasses(),
+            this.buffer(words[at]),
+            4 * words[at + 1],
+          );
           pending.push({ ticket: words[at + 2], download });
         }
       });
@@ -168,15 +177,25 @@ export class Runner {
       // Running out of memory makes invalid objects, whose use is then a validation error too.
       const error = (await errors).find((found) => found);
       const reply = result.status === 'fulfilled' ? result.value : { number: batch.number, reads: [] };
-      const reason = error?.message ?? (result.status === 'rejected' ? await this.explain(result.reason) : undefined);
+      const reason =
+        error?.message ?? (result.status === 'rejected' ? await this.explain(result.reason) : undefined);
       this.lastReplied = batch.number;
       if (reason === undefined) return this.deliver(reply);
       const message = `fuselane-webgpu: the GPU could not run the work: ${reason}`;
-      this.deliver({ number: batch.number, reads: [], failure: { message, lost: false, since: batch.number } });
+      this.deliver({
+        number: batch.number,
+        reads: [],
+        failure: { message, lost: false, since: batch.number },
+      });
     });
   }
 
-  private async finish(batch: Batch, pending: Pending[], stamps: Download | undefined, start: number): Promise<Reply> {
+  private async finish(
+    batch: Batch,
+    pending: Pending[],
+    stamps: Download | undefined,
+    start: number,
+  ): Promise<Reply> {
     const [reads, times] = await Promise.all([
       Promise.all(pending.map(async ({ ticket, download }) => ({ ticket, words: await download() }))),
       stamps?.(),
@@ -204,18 +223,33 @@ export class Runner {
     if (code === Code.Write || code === Code.DestroyBuffer) this.submit();
     if (code === Code.CreateBuffer) {
       const { STORAGE, UNIFORM, COPY_SRC, COPY_DST } = GPUBufferUsage;
-      this.buffers.set(id, this.device.createBuffer({ size: 4 * words[1], usage: STORAGE | UNIFORM | COPY_SRC | COPY_DST }));
+      this.buffers.set(
+        id,
+        this.device.createBuffer({ size: 4 * words[1], usage: STORAGE | UNIFORM | COPY_SRC | COPY_DST }),
+      );
     } else if (code === Code.DestroyBuffer) {
       this.buffers.get(id)?.destroy();
       this.buffers.delete(id);
     } else if (code === Code.Write) {
-      this.device.queue.writeBuffer(this.buffer(id), 0, words.buffer, words.byteOffset + 4, words.byteLength - 4);
+      this.device.queue.writeBuffer(
+        this.buffer(id),
+        0,
+        words.buffer,
+        words.byteOffset + 4,
+        words.byteLength - 4,
+      );
     } else if (code === Code.CreateBindings) {
       const entries = Array.from(words.subarray(3), (buffer, binding) => ({
         binding,
-        resource: { buffer: this.buffer(buffer), ...(binding === 0 && { offset: words[2], size: JOB_BYTES }) },
+        resource: {
+          buffer: this.buffer(buffer),
+          ...(binding === 0 && { offset: words[2], size: JOB_BYTES }),
+        },
       }));
-      this.bindings.set(id, this.device.createBindGroup({ layout: this.pipeline(words[1]).getBindGroupLayout(0), entries }));
+      this.bindings.set(
+        id,
+        this.device.createBindGroup({ layout: this.pipeline(words[1]).getBindGroupLayout(0), entries }),
+      );
     } else if (code === Code.DropBindings) {
       this.bindings.clear();
     } else if (code === Code.DropPipeline) {
@@ -228,7 +262,10 @@ export class Runner {
     if (timed && this.device.features.has('timestamp-query')) {
       this.timer ??= {
         querySet: this.device.createQuerySet({ type: 'timestamp', count: 2 }),
-        times: this.device.createBuffer({ size: 16, usage: GPUBufferUsage.QUERY_RESOLVE | GPUBufferUsage.COPY_SRC }),
+        times: this.device.createBuffer({
+          size: 16,
+          usage: GPUBufferUsage.QUERY_RESOLVE | GPUBufferUsage.COPY_SRC,
+        }),
       };
     }
     const querySet = timed ? this.timer?.querySet : undefined;

@@ -10,12 +10,14 @@ export type Results = ArrayLike<number | string>[];
 const TOLERANCE = 1e-3;
 
 export async function resultsOf(fn: Subject): Promise<Results> {
-  if (typeof fn !== 'function') throw new TypeError(`fuselane-webgpu: give a function that returns tensors, not ${typeof fn}`);
+  if (typeof fn !== 'function')
+    throw new TypeError(`fuselane-webgpu: give a function that returns tensors, not ${typeof fn}`);
   // As tidy() does, which cannot wait. A tensor from before the scope is left alone.
   tfEngine().startScope();
   try {
     const tensors = tensor_util.getTensorsInContainer(await fn());
-    if (tensors.length === 0) throw new Error('fuselane-webgpu: the function must return tensors, which are what makes it run');
+    if (tensors.length === 0)
+      throw new Error('fuselane-webgpu: the function must return tensors, which are what makes it run');
     return await Promise.all(tensors.map((tensor) => tensor.data()));
   } finally {
     tfEngine().endScope();
@@ -35,7 +37,8 @@ export function findChange(before: Results, after: Results): string | undefined 
       if (Number.isFinite(a)) size += (a as number) ** 2;
       if (!Object.is(a, b)) error += ((a as number) - (b as number)) ** 2;
     }
-    if (!(error <= TOLERANCE ** 2 * size)) return `result ${i} changed by ${Math.sqrt(error / size).toPrecision(2)} of its size`;
+    if (!(error <= TOLERANCE ** 2 * size))
+      return `result ${i} changed by ${Math.sqrt(error / size).toPrecision(2)} of its size`;
   }
   return undefined;
 }

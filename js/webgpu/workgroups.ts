@@ -66,19 +66,28 @@ export class Workgroups {
         this.apply(undefined);
         const { shaders: total, results } = await this.survey(fn);
         if (findChange(results, await resultsOf(fn))) {
-          throw new Error('tuneWorkgroups: the function gives other results each time, so no size can be checked. Make its inputs outside it.');
+          throw new Error(
+            'tuneWorkgroups: the function gives other results each time, so no size can be checked. Make its inputs outside it.',
+          );
         }
         gpu.open(base);
         for (let shader = 0; shader < total; shader++) {
           const time = (candidate: number, repeats: number) => this.time(shader, candidate, repeats, signal);
           const { winner, defaultMs, tunedMs } = await race(gpu.shader(shader).candidates, time);
           gpu.keep(shader, winner);
-          onProgress?.({ done: shader + 1, total, shader: this.describe(shader, winner), defaultMs, tunedMs });
+          onProgress?.({
+            done: shader + 1,
+            total,
+            shader: this.describe(shader, winner),
+            defaultMs,
+            tunedMs,
+          });
         }
         const file = gpu.save();
         gpu.use();
         const change = findChange(results, await resultsOf(fn));
-        if (change) throw new Error(`tuneWorkgroups: the tuned sizes were dropped, because with them ${change}.`);
+        if (change)
+          throw new Error(`tuneWorkgroups: the tuned sizes were dropped, because with them ${change}.`);
         return file;
       } finally {
         this.apply(this.inUse);
@@ -103,7 +112,8 @@ export class Workgroups {
   }
 
   private checkIdle(): void {
-    if (this.busy) throw new Error('fuselane-webgpu: wait for tuneWorkgroups() or listShaders() to finish first');
+    if (this.busy)
+      throw new Error('fuselane-webgpu: wait for tuneWorkgroups() or listShaders() to finish first');
   }
 
   private async alone<T>(body: () => Promise<T>): Promise<T> {
@@ -130,7 +140,12 @@ export class Workgroups {
     return { key, node, ...this.engine.gpu.tryOut(shader, candidate, 0) };
   }
 
-  private async time(shader: number, candidate: number, repeats: number, signal?: AbortSignal): Promise<number> {
+  private async time(
+    shader: number,
+    candidate: number,
+    repeats: number,
+    signal?: AbortSignal,
+  ): Promise<number> {
     signal?.throwIfAborted();
     await this.engine.idle();
     this.engine.gpu.tryOut(shader, candidate, repeats);

@@ -7,7 +7,12 @@ import { inRoot, ROOT } from './paths.mjs';
 const FOLDER = inRoot('dist/browser');
 const ENTRIES = [
   { source: 'js/browser.ts', module: 'index.mjs', script: 'fuselane.min.js', global: 'fuselane' },
-  { source: 'js/webgpu/browser.ts', module: 'webgpu.mjs', script: 'fuselane-webgpu.min.js', global: 'fuselaneWebgpu' },
+  {
+    source: 'js/webgpu/browser.ts',
+    module: 'webgpu.mjs',
+    script: 'fuselane-webgpu.min.js',
+    global: 'fuselaneWebgpu',
+  },
 ];
 
 /** Takes tfjs-core from the global `tf`, which TensorFlow.js's own classic scripts define. */
