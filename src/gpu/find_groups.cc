@@ -70,12 +70,18 @@ double loads_each(const Node& node, size_t position) {
   return std::visit(of, node.primitive);
 }
 
-// A product that reads each pixel of its input for one pixel of its result, in one workgroup.
-bool is_narrow_and_pointwise(const Node& node) {
+// Whether a 1x1 convolution is faster for computing its input, a depthwise one, as it goes. One workgroup has
+// to cover all its columns, so that nothing is computed twice. That leaves fewer invocations, each with more
+// to do, so either there must be many pixels or little to do for each.
+bool is_worth_feeding(const Node& node, const Node& source) {
   const auto* conv = node.as<primitive::Conv>();
-  return conv != nullptr && conv->groups == 1 && conv->windows.taps() == 1 &&
-         node.shape[3] <= wgsl::kMaxColumnsAtOnce && node.inputs[0].shape[3] % 4 == 0 &&
-         node.inputs[0].shape.range(0, 3) == node.shape.range(0, 3);
+  const auto* depthwise = source.as<primitive::Depthwise>();
+  if (conv == nullptr || depthwise == nullptr || conv->groups != 1 || conv->windows.taps() != 1) return false;
+  const Shape& in = node.inputs[0].shape;
+  if (in != source.shape || in.range(0, 3) != node.shape.range(0, 3) || in[3] % 4 != 0) return false;
+  const Index work = in[3] * depthwise->windows.taps();
+  const bool many_pixels = in.count(0, 3) >= 2048 && node.shape[3] <= wgsl::kMaxColumnsOfTile;
+  return node.shape[3] <= wgsl::kMaxColumnsAtOnce && work <= (many_pixels ? 256 * 25 : 128 * 9);
 }
 
 class Grouper {
@@ -151,12 +157,9 @@ class Grouper {
         const bool same_elements = loads_each == 1 && producer.shape.count() == node.shape.count();
         return same_elements ? Join::kFollow : Join::kNone;
       }
-      const auto* depthwise = program_.nodes[other.group.anchor].as<primitive::Depthwise>();
-      const bool feeds =
-          depthwise != nullptr && depthwise->windows.taps() <= 25 && is_narrow_and_pointwise(node) &&
-          std::ranges::count(node.inputs, source, &Use::node) == 1 && node.inputs[0].node == source &&
-          node.inputs[0].shape == program_.nodes[other.group.anchor].shape &&
-          node.inputs[0].shape[3] * depthwise->windows.taps() <= 4 * wgsl::kMaxLoop;
+      const bool feeds = node.inputs[0].node == source &&
+                         std::ranges::count(node.inputs, source, &Use::node) == 1 &&
+                         is_worth_feeding(node, program_.nodes[other.group.anchor]);
       return feeds ? Join::kInlineCostly : Join::kNone;
     }
     if (other.only_addresses && index - source <= kMaxDelay) return Join::kInline;

@@ -56,7 +56,7 @@ Main write(Writer& writer, const Node& node, const Windows& windows, int lanes, 
                           windows.x.stride, windows.x.pad);
   for (Index pixel = 0; pixel < pixels; ++pixel)
     body += text("  var sum#0 = $1();\n", pixel, type_of(node.dtype, lanes));
-  body += text(R"(  for (var tap_y = 0u; tap_y < $0; tap_y++) {
+  body += text(R"(  for (var tap_y = 0u; tap_y < rolled($0); tap_y++) {
     let y = line % $1 * $2 + tap_y * $3 - $4;
     let inside = y < $5;
     let row = (line / $1 * $5 + min(y, $5 - 1u)) * $6 + c;
@@ -79,10 +79,11 @@ Scheme scheme(const Task& task, const primitive::Depthwise& depthwise) {
   const int lanes = node.shape[3] % 4 == 0 ? 4 : 1;
   const Index vectors = node.shape[3] / lanes;
   const Index pixels = std::clamp<Index>(node.shape.count() / lanes / (kEnoughInvocations / 4), 1, 4);
-  const auto candidates = [vectors] {
+  const auto candidates = [vectors, width = node.shape[2]] {
     std::vector<Launch> launches;
-    for (const uint32_t x : {1U, extent(even_share(vectors, 8)), extent(even_share(vectors, 32))}) {
-      for (const uint32_t rows : {2, 4, 8}) launches.push_back({{x, 64 / x, 1}, {rows, 1, 0}});
+    for (const uint32_t x : {1U, extent(even_share(vectors, 32))}) {
+      for (const uint32_t rows : {2, 7})
+        launches.push_back({{x, 64 / x, 1}, {extent(even_share(width, rows)), 1, 0}});
     }
     return launches;
   };

@@ -20,7 +20,7 @@ std::string for_each_tap(const Shape& image, const Windows& windows, std::string
   const auto source = [](std::string_view axis, const Window& window) {
     return text("$0 * $1 + tap_$0 * $2 - $3", axis, window.stride, window.dilation, window.pad);
   };
-  return text(R"(  for (var tap_y = 0u; tap_y < $0; tap_y++) {
+  return text(R"(  for (var tap_y = 0u; tap_y < rolled($0); tap_y++) {
     for (var tap_x = 0u; tap_x < $1; tap_x++) {
       let tap = tap_y * $1 + tap_x;
       let source = vec2($2, $3);

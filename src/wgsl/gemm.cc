@@ -117,7 +117,7 @@ class GemmWriter {
       places += text("  let place#0 = place_of(batch, min(row + $0 * DOWN, $1));\n", row, gemm_.rows - 1);
       runs += text("    let run#0 = run_of(batch, place#0, tap);\n", row);
     }
-    return text(R"($0  for (var tap = 0u; tap < $1; tap++) {
+    return text(R"($0  for (var tap = 0u; tap < rolled($1); tap++) {
 $2    let weights = weights_of(batch, tap);
     for (var k = $3; k < $4; k += $5) {
 $6    }
@@ -138,7 +138,7 @@ var<workgroup> staged_inputs: array<vec4f, #4>;
 var<workgroup> staged_weights: array<vec4f, #5>;
 )",
                          stage_, across_ * vectors_, depth_, gemm_.taps * depth_, inputs, weights));
-    return text(R"(  for (var first = 0u; first < TOTAL; first += STAGE) {
+    return text(R"(  for (var first = 0u; first < rolled(TOTAL); first += STAGE) {
     for (var i = lane; i < $0; i += X * Y * Z) {
       let d = first + i % STAGE;
       var value = vec4f();
@@ -156,7 +156,7 @@ var<workgroup> staged_weights: array<vec4f, #5>;
       staged_weights[i] = value;
     }
     workgroupBarrier();
-    for (var k = 0u; k < STAGE; k++) {
+    for (var k = 0u; k < rolled(STAGE); k++) {
 $3    }
     workgroupBarrier();
   }

@@ -26,7 +26,8 @@ struct Gemm {
   std::string addressing;
 };
 
-// The most columns that one workgroup covers by default, and so reads a costly input once for.
+// The most columns that one invocation covers, and one workgroup, when they read a costly input.
+constexpr Index kMaxColumnsOfTile = 32;
 constexpr Index kMaxColumnsAtOnce = 128;
 
 // Products deeper than kMaxLoop vectors require their depth to be cut in this many parts.

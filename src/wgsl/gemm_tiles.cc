@@ -31,15 +31,14 @@ Launch by_default(const Sizes& sizes, bool costly_input) {
   };
 
   if (costly_input) {
-    if (width <= 8) return {{1, kAny, 1}, {1, extent(width), 0}};
+    if (4 * width <= kMaxColumnsOfTile) return {{1, kAny, 1}, {1, extent(width), 0}};
     const Index vectors = ceil_div(width, 8);
     return {{extent(ceil_div(width, vectors)), kAny, 1},
             {results >= 4 * kEnoughInvocations ? 2U : 1U, extent(vectors), 1}};
   }
   // Staging pays where each operand is reused across a block of 64 by 64, and there are enough such blocks.
   if (rows >= 64 && width >= 16 && depth >= 64 && results >= 4 * kEnoughInvocations) {
-    const bool large = width % 32 == 0 && results >= 16 * kEnoughInvocations;
-    return large ? Launch{{16, kAny, 1}, {8, 2, 1}} : Launch{{8, kAny, 1}, {4, 2, 1}};
+    return {{width % 32 == 0 ? 16U : 8U, kAny, 1}, {results >= 8 * kEnoughInvocations ? 8U : 4U, 2, 1}};
   }
   // Few rows: the weights are read once, by neighbouring invocations.
   if (rows < 32) {
@@ -65,18 +64,23 @@ std::vector<Launch> candidates(const Sizes& sizes, bool costly_input) {
     launches.push_back({size, tile});
   };
   add(1, 64, 1, 1, 8, 0);
+  if (costly_input) {
+    add(16, 8, 1, 1, 2, 1);
+    return launches;
+  }
   add(1, 64, 1, 2, 4, 0);
-  add(8, 16, 1, 4, 2, 1);
-  add(16, 16, 1, 2, 2, 1);
-  if (costly_input) return launches;
-  add(1, 64, 1, 4, 4, 0);
-  add(1, 128, 1, 1, 2, 0);
-  add(1, 32, 4, 1, 2, 0);
-  add(8, 8, 1, 4, 1, 0);
   add(8, 16, 1, 4, 2, 0);
-  add(32, 1, 1, 8, 1, 0);
-  add(8, 2, 16, 2, 1, 0);
-  if (sizes.results >= kEnoughInvocations) add(16, 16, 1, 8, 2, 1);
+  if (sizes.results < kEnoughInvocations) {
+    add(1, 32, 4, 1, 2, 0);
+    add(8, 2, 16, 2, 1, 0);
+    add(32, 4, 1, 2, 1, 0);
+    return launches;
+  }
+  add(1, 128, 1, 4, 4, 0);
+  add(32, 4, 1, 4, 1, 0);
+  if (sizes.depth < 16 || sizes.width < 8) return launches;
+  add(8, 16, 1, 4, 2, 1);
+  add(16, 16, 1, 8, 2, 1);
   return launches;
 }
 

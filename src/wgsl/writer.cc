@@ -211,6 +211,7 @@ std::string Writer::bindings() const {
   std::string source =
       text(R"(struct Job { groups: u32, count: u32, zero: u32, unused: u32, scalars: array<vec4u, #0> }
 @group(0) @binding(0) var<uniform> job: Job;
+fn rolled(bound: u32) -> u32 { return select(bound | job.zero, bound, bound == 1u); }
 @group(0) @binding(1) var<storage, read_write> result: array<$1>;
 )",
            kMaxImmediates / 4, type_of(program_.nodes[group_.root].dtype, written_lanes_));

@@ -36,6 +36,7 @@ class Writer {
   void declare(const std::string& declaration);
 
   // The body sees `group`, which is below `job.groups`; `local` and its flat form `lane`; and X, Y and Z.
+  // A loop up to `rolled(n)` is not unrolled, which for a large body would multiply the time to compile.
   std::string finish(const fl_uint3& size, std::string_view body);
 
   // The nodes that it reads: from bindings 2 on, and from `job.scalars`. The job is 0, and the result 1.
