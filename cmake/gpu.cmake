@@ -1,5 +1,5 @@
 # The objects behind gpu.h and workgroups.h. Of FlatBuffers they need flatc and the headers that came with it.
-include(${CMAKE_CURRENT_LIST_DIR}/conda.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/libraries.cmake)
 set(fetched "${PROJECT_BINARY_DIR}/libflatbuffers")
 set(flatc_search flatc NO_CMAKE_FIND_ROOT_PATH
   HINTS "${PROJECT_SOURCE_DIR}/.toolchain/build/bin" "$ENV{CONDA_PREFIX}/bin" "${fetched}/bin")
@@ -14,10 +14,8 @@ if(NOT EXISTS "${flatc_folder}/../include/flatbuffers")
     "Install it or micromamba, or name it with -DFLATC=FILE, or build without with -DFUSELANE_GPU=OFF.")
 endif()
 
-# The headers are linked into a folder of their own, as Highway's are.
 set(generated "${PROJECT_BINARY_DIR}/flatbuffers")
-file(MAKE_DIRECTORY "${generated}")
-file(CREATE_LINK "${flatc_folder}/../include/flatbuffers" "${generated}/flatbuffers" SYMBOLIC)
+link_headers("${flatc_folder}/../include/flatbuffers" "${generated}/flatbuffers")
 # At this step and not in the build, so that clang-tidy finds the header too.
 set(schema "${PROJECT_SOURCE_DIR}/src/workgroups/metadata.fbs")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${schema}")

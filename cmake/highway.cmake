@@ -1,5 +1,5 @@
 # Sets HIGHWAY_INCLUDE_DIR to a folder with Highway 1.4's headers: one that is here already, or conda-forge's.
-include(${CMAKE_CURRENT_LIST_DIR}/conda.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/libraries.cmake)
 set(highway_version 1.4)
 
 function(is_wanted_highway result folder)

@@ -1,8 +1,6 @@
-# Highway's static dispatch needs only its headers. They are linked into a folder of their own, so that a
-# cross build sees nothing else of the host's include folder.
+# Highway's static dispatch needs only its headers.
 include(${CMAKE_CURRENT_LIST_DIR}/highway.cmake)
-file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/highway")
-file(CREATE_LINK "${HIGHWAY_INCLUDE_DIR}/hwy" "${PROJECT_BINARY_DIR}/highway/hwy" SYMBOLIC)
+link_headers("${HIGHWAY_INCLUDE_DIR}/hwy" "${PROJECT_BINARY_DIR}/highway/hwy")
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.cc)
 list(FILTER kernel_sources EXCLUDE REGEX "dispatch\\.cc$")

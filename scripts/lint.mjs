@@ -1,5 +1,7 @@
-// npm run lint: the quick checks first, clang-tidy last.
-import { runClangTidy } from './lib/clang-tidy.mjs';
+// npm run lint: the quick checks first, clang-tidy last. `--skip-tidy` stops just before it, and `--only-tidy`
+// goes on from there.
+import { parseArgs } from 'node:util';
+import { prepareClangTidy, runClangTidy } from './lib/clang-tidy.mjs';
 import { configureCodecs } from './lib/codecs.mjs';
 import { ensureCudaToolkit } from './lib/cuda-tests.mjs';
 import { configurePreset } from './lib/engines.mjs';
@@ -8,7 +10,7 @@ import { main, runNode, step } from './lib/run.mjs';
 import { BIOME, cppFiles, TSC } from './lib/sources.mjs';
 import { ensureToolchain, runTool } from './lib/toolchain.mjs';
 
-await main(async () => {
+function runQuickChecks() {
   ensureToolchain();
   step('clang-format');
   runTool('clang-format', ['--dry-run', '--Werror', ...cppFiles()]);
@@ -24,10 +26,25 @@ await main(async () => {
   runPython(['-m', 'ruff', 'check']);
   step('mypy');
   runPython(['-m', 'mypy']);
-  step('clang-tidy');
+}
+
+function configureAll() {
   ensureCudaToolkit();
   configurePreset('native');
   configurePreset('python');
   configureCodecs('native');
+}
+
+await main(async () => {
+  const { values } = parseArgs({
+    options: { 'skip-tidy': { type: 'boolean' }, 'only-tidy': { type: 'boolean' } },
+  });
+  if (!values['only-tidy']) {
+    runQuickChecks();
+    configureAll();
+    prepareClangTidy();
+  }
+  if (values['skip-tidy']) return;
+  step('clang-tidy');
   await runClangTidy();
 });

@@ -19,7 +19,7 @@ const SLOW_PARTS = new Map(
 );
 // The other folders run a file at a time: their tests of threads and memory need the machine to themselves.
 const SIDE_BY_SIDE = ['aliases', 'conformance', 'ops', 'platforms', 'tools', 'webgpu'];
-const NEED_GPU = ['cli', 'webgpu'];
+const NEED_GPU = ['cli', 'tools', 'webgpu'];
 // These build what they need, and not the npm package.
 const OWN_PARTS = { ...CPP_PARTS, python: runPythonTests };
 
@@ -27,7 +27,11 @@ function runNodeTests(part, engine) {
   const slowFile = SLOW_PARTS.get(part);
   step(`${slowFile ?? `tests/${part}`}${engine ? ` (${engine})` : ''}`);
   // The tests choose engines and threads themselves, whatever the user's shell has set.
-  const env = { ...(NEED_GPU.includes(part) ? gpuEnv() : process.env), FUSELANE_ENGINE: engine, FUSELANE_THREADS: undefined };
+  const env = {
+    ...(NEED_GPU.includes(part) ? gpuEnv() : process.env),
+    FUSELANE_ENGINE: engine,
+    FUSELANE_THREADS: undefined,
+  };
   const files = SIDE_BY_SIDE.includes(part) ? availableParallelism() : 1;
   const flags = ['--test', `--test-concurrency=${files}`, '--test-reporter=spec'];
   runNode([...flags, ...(slowFile ? [slowFile] : listFiles([path.join('tests', part)], TEST_FILE))], { env });

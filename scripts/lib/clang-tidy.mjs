@@ -35,12 +35,17 @@ function writeOneCommandPerFile() {
   for (const entry of byFile.values()) entry.command = entry.command.replace(PRECOMPILED, '');
   mkdirSync(DATABASE, { recursive: true });
   writeFileSync(path.join(DATABASE, 'compile_commands.json'), JSON.stringify([...byFile.values()]));
-  return [...byFile.keys()].map((file) => path.relative(ROOT, file));
+}
+
+/** After this, runClangTidy needs nothing that a build changes. */
+export function prepareClangTidy() {
+  ensureEnvironment({ file: 'environment-lint.yml', prefix: PREFIX });
+  writeOneCommandPerFile();
 }
 
 export async function runClangTidy() {
-  ensureEnvironment({ file: 'environment-lint.yml', prefix: PREFIX });
-  const queue = writeOneCommandPerFile();
+  const commands = JSON.parse(readFileSync(path.join(DATABASE, 'compile_commands.json'), 'utf8'));
+  const queue = commands.map(({ file }) => path.relative(ROOT, file));
   const total = queue.length;
   if (total === 0) throw new UserError('compile_commands.json names none of the source files.');
   const failed = [];
