@@ -57,6 +57,10 @@ double loads_each(const Node& node, size_t position) {
       return depth / columns;
     } else if constexpr (std::is_same_v<P, primitive::Conv> || std::is_same_v<P, primitive::ConvTranspose>) {
       return static_cast<double>(primitive.windows.taps()) * depth / columns;
+    } else if constexpr (requires { primitive.run; }) {
+      return static_cast<double>(primitive.run);
+    } else if constexpr (std::is_same_v<P, primitive::SumRows>) {
+      return static_cast<double>(node.inputs[2].shape.count());  // One list may hold every term.
     } else if constexpr (requires { primitive.windows; }) {
       return static_cast<double>(primitive.windows.taps());
     } else if constexpr (std::is_same_v<P, primitive::Reduce>) {

@@ -1,6 +1,8 @@
 // Gathers and scatters. Their indices are computed at the call, so that one out of range is an error there.
+// A gather on a GPU is spared that wait if its indices cannot be out of range.
 #include "ops/build.h"
 #include "ops/ops.h"
+#include "ops/ranges.h"
 #include "ops/row_sums.h"
 
 namespace fuselane::ops {
@@ -25,10 +27,35 @@ Result<Operand> flatten(Graph& graph, const Operand& indices, Index count, const
   return flat;
 }
 
-// The same for points that each stand for an `item`. Where both are empty, no data bounds their number.
-Result<Operand> flatten_points(Graph& graph, const Operand& indices, const Shape& picks, const Shape& space,
-                               const Shape& item) {
-  return flatten(graph, indices, space.rank() == 0 && item.count() == 0 ? 0 : picks.count(), space);
+bool need_no_check(const Graph& graph, const Operand& indices, const Shape& shape) {
+  if (graph.accelerator() == nullptr || indices.value->recipe() == nullptr ||
+      indices.dtype() != DType::kInt32)
+    return false;
+  for (Index axis = 0; axis < shape.rank(); ++axis) {
+    const Range range = range_of(indices, shape.rank(), axis);
+    if (range.least < 0 || range.most >= shape[axis]) return false;
+  }
+  return true;
+}
+
+// The same, but the result may be pending.
+Result<Operand> flatten_lazily(Graph& graph, const Operand& indices, Index count, const Shape& shape) {
+  if (!need_no_check(graph, indices, shape)) return flatten(graph, indices, count, shape);
+  const auto column = [&](Index axis) {
+    return build::crop(graph, indices.as({count, shape.rank()}), {0, axis}, {count, 1});
+  };
+  FL_ASSIGN(Operand flat, column(0));
+  for (Index axis = 1; axis < shape.rank(); ++axis) {
+    FL_ASSIGN(flat, build::map_with(graph, MapOp::kMul, flat, static_cast<double>(shape[axis])));
+    FL_ASSIGN(const Operand next, column(axis));
+    FL_ASSIGN(flat, build::map(graph, MapOp::kAdd, {flat, next}, DType::kInt32));
+  }
+  return flat.as({1, count});
+}
+
+// Of points that each stand for an `item`. Where both are empty, no data bounds their number.
+Index count_points(const Shape& picks, const Shape& space, const Shape& item) {
+  return space.rank() == 0 && item.count() == 0 ? 0 : picks.count();
 }
 
 using build::joined;
@@ -53,7 +80,7 @@ Result<Operand> gather(Call& call) {
   const Shape picks = indices.shape.range(batch, indices.rank());
   FL_ASSIGN(Shape shape, joined(in.range(0, axis), picks));
   FL_ASSIGN(shape, joined(shape, in.range(axis + 1, in.rank())));
-  FL_ASSIGN(const Operand flat, flatten(call.graph, indices, indices.shape.count(), {in[axis]}));
+  FL_ASSIGN(const Operand flat, flatten_lazily(call.graph, indices, indices.shape.count(), {in[axis]}));
   const Shape split{in.count(0, batch), in.count(batch, axis), in[axis], in.count(axis + 1, in.rank())};
   return gather_as(call.graph, call.inputs[0].as(split), flat.as({split[0], picks.count()}), shape);
 }
@@ -68,7 +95,7 @@ Result<Operand> gather_nd(Call& call) {
   const Shape space = in.range(0, indices.shape.back());
   const Shape item = in.range(space.rank(), in.rank());
   FL_ASSIGN(const Shape shape, joined(picks, item));
-  FL_ASSIGN(const Operand flat, flatten_points(call.graph, indices, picks, space, item));
+  FL_ASSIGN(const Operand flat, flatten_lazily(call.graph, indices, count_points(picks, space, item), space));
   return gather_as(call.graph, call.inputs[0].as({1, 1, space.count(), item.count()}), flat, shape);
 }
 
@@ -112,7 +139,8 @@ struct Updates {
       return invalid("indices ", indices.shape, " in ", shape, " need updates ", expected, ", not ",
                      values.shape);
     }
-    FL_ASSIGN(const Operand flat, flatten_points(graph, indices, picks, shape.range(0, axes), item));
+    const Shape space = shape.range(0, axes);
+    FL_ASSIGN(const Operand flat, flatten(graph, indices, count_points(picks, space, item), space));
     return Updates{flat, values.as({flat.shape.count(), item.count()}), shape.count(0, axes)};
   }
 };
