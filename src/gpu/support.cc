@@ -2,7 +2,7 @@
 #include "gpu/passes.h"
 #include "wgsl/elements.h"
 #include "wgsl/gemm.h"
-#include "wgsl/lines.h"
+#include "wgsl/sums.h"
 
 namespace fuselane::gpu {
 namespace {
@@ -52,8 +52,32 @@ bool accepts(const Recipe& recipe, const primitive::Reduce& reduce) {
   return (reduce.op != ReduceOp::kArgMax && reduce.op != ReduceOp::kArgMin) || is_short_enough(recipe);
 }
 bool accepts(const Recipe& recipe, const primitive::Softmax& /*softmax*/) { return is_short_enough(recipe); }
-bool accepts(const Recipe& recipe, const primitive::FoPool& pool) {
-  return pool.gradient == 0 && is_short_enough(recipe);
+bool accepts(const Recipe& recipe, const primitive::FoPool& /*pool*/) { return is_short_enough(recipe); }
+bool accepts(const Recipe& recipe, const primitive::Scan& scan) {
+  const Operand& x = recipe.inputs[0];
+  return wgsl::can_cut(scan, x.dtype()) ? is_short_enough(recipe) : x.shape[1] <= kMaxLoop;
+}
+
+// The lists are made on the host. The scheme knows only their mean length, which decides if a list has many
+// parts.
+bool accepts(const Recipe& recipe, const primitive::SumRows& /*sum*/) {
+  const Operand& starts = recipe.inputs[1];
+  const Index rows = starts.shape.count() - 1;
+  const Index terms = recipe.inputs[2].shape.count();
+  const Index most = terms / rows > kMaxLoop ? kMaxLoop * wgsl::kPartsOfLongLine : kMaxLoop;
+  if (terms <= most) return terms > 0;
+  const std::span bounds(starts.value->buffer().as<int32_t>(), rows + 1);
+  return std::ranges::adjacent_find(bounds, [&](Index begin, Index end) { return end - begin > most; }) ==
+         bounds.end();
+}
+
+// Its positions are in fixed point.
+bool accepts(const Recipe& recipe, const primitive::Crop& /*crop*/) {
+  const auto fits = [&](Index axis) {
+    const Index size = recipe.inputs[0].shape[axis];
+    return size <= 1 << 20 && size * recipe.shape[axis] <= 1 << 28;
+  };
+  return fits(1) && fits(2);
 }
 
 }  // namespace

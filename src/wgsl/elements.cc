@@ -15,23 +15,26 @@ std::string pixel_of(const Shape& image) {
               image[3], image[2], image.count(2, 4), image[1], image.count(1, 4));
 }
 
-// A coordinate before the image wraps around, so one comparison tests both edges.
-std::string for_each_tap(const Shape& image, const Windows& windows, std::string_view each) {
+std::string source_of_tap(const Windows& windows) {
   const auto source = [](std::string_view axis, const Window& window) {
     return text("$0 * $1 + tap_$0 * $2 - $3", axis, window.stride, window.dilation, window.pad);
   };
+  return text("vec2($0, $1)", source("x", windows.x), source("y", windows.y));
+}
+
+std::string for_each_tap(const Shape& image, const Windows& windows, std::string_view each) {
   return text(R"(  for (var tap_y = 0u; tap_y < rolled($0); tap_y++) {
     for (var tap_x = 0u; tap_x < $1; tap_x++) {
       let tap = tap_y * $1 + tap_x;
-      let source = vec2($2, $3);
-      let inside = all(source < vec2($4, $5));
-      let at = (n * $6 + select(0u, source.y * $4 + source.x, inside)) * $7 + c;
-      $8
+      let source = $2;
+      let inside = all(source < vec2($3, $4));
+      let at = (n * $5 + select(0u, source.y * $3 + source.x, inside)) * $6 + c;
+      $7
     }
   }
 )",
-              windows.y.taps, windows.x.taps, source("x", windows.x), source("y", windows.y), image[2],
-              image[1], image.count(1, 3), image[3], each);
+              windows.y.taps, windows.x.taps, source_of_tap(windows), image[2], image[1], image.count(1, 3),
+              image[3], each);
 }
 
 }  // namespace fuselane::wgsl

@@ -24,12 +24,20 @@ Body element(Writer& writer, const Node& node, const primitive::Pool& pool, int 
 Body element(Writer& writer, const Node& node, const primitive::Depthwise& depthwise, int lanes);
 Body element(Writer& writer, const Node& node, const primitive::Resize& resize, int lanes);
 
+// taps.cc
+Body element(Writer& writer, const Node& node, const primitive::WindowPeak& peak, int lanes);
+Body element(Writer& writer, const Node& node, const primitive::Spread& spread, int lanes);
+
 template <class P>
 concept HasElements =
     requires(Writer& writer, const Node& node, const P& primitive) { element(writer, node, primitive, 1); };
 
 // Statements that split `i` into `n`, `y`, `x` and `c`, for an image of that shape.
 std::string pixel_of(const Shape& image);
+
+// The column and row that `tap_x` and `tap_y` of the window at `x` and `y` read. One before the image wraps
+// around, so one comparison tests both edges.
+std::string source_of_tap(const Windows& windows);
 
 // Loops over the taps of the window at `y` and `x`. `each` sees the `tap`'s number, whether it is `inside`
 // the image, and the index `at` of its element, which for padding is that of the image's first pixel.

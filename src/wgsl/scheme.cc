@@ -11,15 +11,14 @@ Scheme by_elements(const Task& task) {
                     writer.write(4, "i", writer.compute_root(4, "i")),
                 ceil_div(count, 4 * launch.invocations()), count};
   };
-  const auto candidates = [] {
-    return std::vector<Launch>{{{32, 1, 1}, {}}, {{64, 1, 1}, {}}, {{256, 1, 1}, {}}};
-  };
-  const char* kernel = task.node.as<primitive::Pool>() != nullptr     ? "pool"
-                       : task.node.as<primitive::Resize>() != nullptr ? "resize"
-                       : task.node.as<primitive::Map>() != nullptr    ? "map"
-                                                                      : "copy";
+  const char* kernel = task.node.as<primitive::Pool>() != nullptr         ? "pool"
+                       : task.node.as<primitive::Resize>() != nullptr     ? "resize"
+                       : task.node.as<primitive::WindowPeak>() != nullptr ? "peak"
+                       : task.node.as<primitive::Spread>() != nullptr     ? "spread"
+                       : task.node.as<primitive::Map>() != nullptr        ? "map"
+                                                                          : "copy";
   // One size serves every count, so that a chain on tensors of many lengths is compiled once.
-  return {key_of(kernel, {task.node.shape}), {extent(INT32_MAX), 1, 1}, {}, {}, write, candidates};
+  return {key_of(kernel, {task.node.shape}), {extent(INT32_MAX), 1, 1}, {}, {}, write, flat_sizes};
 }
 
 }  // namespace
@@ -35,6 +34,8 @@ Scheme scheme_of(const Program& program, const Group& group, const fl_gpu_device
   };
   return std::visit(make, task.node.primitive);
 }
+
+std::vector<Launch> flat_sizes() { return {{{32, 1, 1}, {}}, {{64, 1, 1}, {}}, {{256, 1, 1}, {}}}; }
 
 std::string key_of(std::string_view kernel, std::initializer_list<Dims> lists) {
   std::string key(kernel);

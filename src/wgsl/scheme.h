@@ -52,6 +52,14 @@ Scheme scheme(const Task& task, const primitive::Reduce& reduce);
 Scheme scheme(const Task& task, const primitive::Softmax& softmax);
 // scans.cc
 Scheme scheme(const Task& task, const primitive::FoPool& pool);
+Scheme scheme(const Task& task, const primitive::Scan& primitive);
+Scheme scheme(const Task& task, const primitive::SumRows& sum);
+// taps.cc
+Scheme scheme(const Task& task, const primitive::TapSums& sums);
+Scheme scheme(const Task& task, const primitive::FilterGradient& gradient);
+// warps.cc
+Scheme scheme(const Task& task, const primitive::Crop& crop);
+Scheme scheme(const Task& task, const primitive::Warp& warp);
 
 template <class P>
 concept HasScheme = requires(const Task& task, const P& primitive) { scheme(task, primitive); };
@@ -63,6 +71,9 @@ constexpr Index kEnoughInvocations = 16 << 10;
 constexpr uint32_t extent(Index amount) {
   return static_cast<uint32_t>(std::clamp<Index>(amount, 1, 1 << 20));
 }
+
+// The candidates of a scheme whose invocations share nothing.
+std::vector<Launch> flat_sizes();
 
 // A key: the kernel's name, and then lists of numbers.
 std::string key_of(std::string_view kernel, std::initializer_list<Dims> lists);
