@@ -5,6 +5,7 @@
 // by their bits, and `as_rounded` hides a value behind a zero that the compiler cannot see.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <limits>
 
@@ -186,12 +187,28 @@ inline Floats as_rounded(const Floats& x) {
   return hn::make<float>("bitcast<$3>(bitcast<$5>($0) | $5(job.zero))", x);
 }
 
-// WGSL lets a division be 2.5 units out, and 6 / 3 must not round down to 1. The remainder corrects it.
+// a * b - near, exactly, where `near` is that product to within a few units. WGSL's fma may round twice, so
+// this is Dekker's sum of the products of 12-bit halves.
+inline Floats product_past(const Floats& a, const Floats& b, const Floats& near) {
+  const auto halves = [](const Floats& x) {
+    const Floats upper = hn::BitCast(kF, hn::And(hn::BitCast(kI, x), splat(~0xfff)));
+    return std::array{upper, as_rounded(hn::Sub(x, upper))};
+  };
+  Floats sum = hn::Neg(near);
+  for (const Floats& left : halves(a)) {
+    for (const Floats& right : halves(b)) sum = as_rounded(madd(left, right, sum));
+  }
+  return sum;
+}
+
+// WGSL lets a division be 2.5 units out, and 6 / 3 must not round down to 1. The remainder corrects it,
+// except where a part of that might be subnormal, or is not finite.
 inline Floats quotient(const Floats& a, const Floats& b) {
   const Floats rough = as_rounded(hn::Div(a, b));
-  const Floats change = hn::Div(madd(hn::Neg(rough), b, a), b);
-  const Mask helps = hn::And(hn::Gt(hn::Abs(change), splat(0.0F)), hn::Not(hn::IsInf(change)));
-  return hn::IfThenElse(helps, hn::Add(rough, change), rough);
+  const Floats excess = hn::Div(product_past(rough, b, a), b);
+  const Mask helps = hn::make<bool>("(min(min(abs($0), abs($1)), abs($2)) > $3(0x1p-78f))", a, b, rough);
+  const Mask finite = hn::Not(hn::Or(hn::IsNaN(excess), hn::IsInf(excess)));
+  return hn::IfThenElse(hn::And(helps, finite), hn::Sub(rough, excess), rough);
 }
 
 inline Floats at_least(const Floats& x, const Floats& bound) {

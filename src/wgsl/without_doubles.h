@@ -7,34 +7,65 @@
 
 namespace fuselane::wgsl::math {
 
-// A whole power is a product, so that 10^3 is 1000. Otherwise the large part of y log2 x is kept apart, and
-// what its product rounded away is put back.
-constexpr const char* kPower = R"(fn positive_power(x: f32, exponent: f32, mantissa: f32, y: f32) -> f32 {
-  if (y == round(y) && abs(y) <= 16.0 && abs(exponent) <= 6.0) {
-    var product = 1.0;
-    for (var i = 0.0; i < abs(y); i += 1.0) { product *= x; }
-    return select(product, 1.0 / product, y < 0.0);
-  }
-  let large = bitcast<f32>(bitcast<u32>(y * exponent) | job.zero);
-  let small = y * mantissa;
-  let total = y * (exponent + mantissa);
-  if (total >= 128.0) { return bitcast<f32>(0x7f800000u | job.zero); }
-  if (total < -126.0) { return 0.0; }
-  let whole = round(total);
-  let rest = bitcast<f32>(bitcast<u32>(large - whole) | job.zero) + (small + fma(y, exponent, -large));
-  let half = floor(0.5 * whole);
-  return ldexp(ldexp(exp2(rest), i32(half)), i32(whole - half));
-}
-)";
+// A number as the sum of two floats.
+struct Pair {
+  Floats high;
+  Floats low;
+};
 
+// n + log2(1 + f), to about 29 bits, by the series that `log` uses.
+inline Pair precise_log2(const Floats& n, const Floats& f) {
+  const Floats two = splat(2.0F);
+  const Floats divisor = as_rounded(hn::Add(f, two));
+  const Floats lost = as_rounded(hn::Sub(f, as_rounded(hn::Sub(divisor, two))));
+  const Floats s = as_rounded(hn::Div(f, divisor));
+  const Floats excess = hn::Div(madd(s, lost, product_past(s, divisor, f)), divisor);
+  const Floats z = hn::Mul(s, s);
+  const Floats series = hn::Mul(z, polynomial(z, 1.0F / 3, 1.0F / 5, 1.0F / 7, 1.0F / 9, 1.0F / 11));
+  const Floats tail = hn::Sub(hn::Mul(s, series), madd(excess, z, excess));
+
+  constexpr double kScale = 2 * std::numbers::log2e;
+  constexpr auto kScaleHigh = static_cast<float>(kScale);
+  const Floats scale = splat(kScaleHigh);
+  const Floats scaled = as_rounded(hn::Mul(s, scale));
+  const Floats rest = madd(
+      tail, scale, madd(s, splat(static_cast<float>(kScale - kScaleHigh)), product_past(s, scale, scaled)));
+  const Floats high = as_rounded(hn::Add(n, scaled));
+  return {high, hn::Add(as_rounded(hn::Sub(scaled, as_rounded(hn::Sub(high, n)))), rest)};
+}
+
+// 2^(y * logarithm)
+inline Floats exp2_of_product(const Floats& y, const Pair& logarithm) {
+  const Floats high = as_rounded(hn::Mul(y, logarithm.high));
+  const Floats low = as_rounded(madd(y, logarithm.low, product_past(y, logarithm.high, high)));
+  const Floats whole = hn::Round(hn::Add(high, low));
+  const Exponential e =
+      split_exp(hn::Mul(hn::Add(as_rounded(hn::Sub(high, whole)), low), splat(std::numbers::ln2_v<float>)));
+  const Ints exponent = hn::Add(hn::ConvertTo(kI, whole), e.exponent);
+  const Ints half = hn::ShiftRight<1>(exponent);
+  const Floats partly = as_rounded(hn::Mul(hn::Add(e.fraction, splat(1.0F)), power_of_two(half)));
+  const Floats result = hn::Mul(partly, power_of_two(hn::Sub(exponent, half)));
+  return hn::IfThenZeroElse(hn::Lt(high, splat(-200.0F)),
+                            hn::IfThenElse(hn::Gt(high, splat(200.0F)), splat(kInfinity), result));
+}
+
+// A small whole power is a product where that is exact, so that 10^3 is 1000.
 inline Floats positive_power(const Floats& x, const Floats& n, const Floats& f, const Floats& y) {
-  const Floats mantissa = hn::Mul(log1p(f), splat(std::numbers::log2e_v<float>));
-  return {term("positive_power", {x.term, n.term, mantissa.term, y.term}, kPower)};
+  constexpr int kBits = 4;  // 3^16 is past a float's whole numbers, and powers of 2 are exact either way.
+  const Ints times = hn::And(hn::ConvertTo(kI, y), splat((1 << kBits) - 1));
+  Floats product = splat(1.0F);
+  Floats square = x;
+  for (int bit = 0; bit < kBits; ++bit, square = hn::Mul(square, square))
+    product = hn::IfThenElse(hn::TestBit(times, splat(1 << bit)), hn::Mul(product, square), product);
+  const Mask stays_whole = hn::And(hn::Eq(hn::Round(x), x), hn::Le(product, splat(0x1p24F)));
+  const Mask exact =
+      hn::And(hn::Eq(hn::ConvertTo(kF, times), y), hn::Or(stays_whole, hn::Eq(times, splat(1))));
+  return hn::IfThenElse(exact, product, exp2_of_product(y, precise_log2(n, f)));
 }
 
 constexpr const char* kLength = R"(fn finite_length(a: f32, b: f32) -> f32 {
   let most = max(abs(a), abs(b));
-  let scale = select(select(1.0, 0x1p-70f, most > 0x1p60f), 0x1p70f, most < 0x1p-60f);
+  let scale = select(select(1.0, 0x1p-80f, most > 0x1p40f), 0x1p90f, most < 0x1p-40f);
   let scaled = bitcast<vec2f>(bitcast<vec2u>(vec2(a, b) * scale) | vec2(job.zero));
   return sqrt(dot(scaled, scaled)) / scale;
 }
@@ -44,17 +75,24 @@ inline Floats finite_length(const Floats& a, const Floats& b) {
   return {term("finite_length", {a.term, b.term}, kLength)};
 }
 
-// Long division of the mantissas, which is exact. It is asked only for a >= b.
-constexpr const char* kRemainder = R"(fn positive_remainder(a: f32, b: f32) -> f32 {
+// Exact, in integers: a's mantissa times 2^gap, modulo b's. It is asked only for a >= b. It has no loop, which
+// would count against kMaxLoop in every shader that it is part of. A float quotient is at most 8 out.
+constexpr const char* kRemainder = R"(fn product_modulo(a: u32, b: u32, modulus: u32) -> u32 {
+  let quotient = u32(f32(a) * f32(b) / f32(modulus));
+  return (a * b - (quotient - 16u) * modulus) % modulus;
+}
+fn positive_remainder(a: f32, b: f32) -> f32 {
   let bits = bitcast<vec2u>(vec2(a, b));
-  if (any(bits >= vec2(0x7f800000u)) || bits.y == 0u) { return bitcast<f32>(0x7fc00000u | job.zero); }
-  let exponents = max(bits >> vec2(23u), vec2(1u));
-  let mantissas = bits - ((exponents - 1u) << vec2(23u));
-  var rest = mantissas.x % mantissas.y;
-  for (var left = i32(exponents.x) - i32(exponents.y); left > 0; left -= 8) {
-    rest = (rest << u32(min(left, 8))) % mantissas.y;
-  }
-  return ldexp(f32(rest) * 0x1p-23f, i32(exponents.y) - 127);
+  let exponents = bits >> vec2(23u);
+  let mantissas = (bits & vec2(0x7fffffu)) | vec2(0x800000u);
+  let gap = exponents.x - exponents.y;
+  var power = (1u << (gap >> 3u)) % mantissas.y;
+  power = product_modulo(power, power, mantissas.y);
+  power = product_modulo(power, power, mantissas.y);
+  power = product_modulo(power, power, mantissas.y);
+  let rest = product_modulo(power, (mantissas.x << (gap & 7u)) % mantissas.y, mantissas.y);
+  let scaled = ldexp(f32(rest) * 0x1p-23f, i32(exponents.y) - 127);
+  return select(scaled, bitcast<f32>(0x7fc00000u | job.zero), any(exponents == vec2(255u)) || exponents.y == 0u);
 }
 )";
 
