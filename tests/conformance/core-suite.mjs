@@ -18,41 +18,51 @@ const TURNED_OFF = [
 ];
 
 /** In a process of its own, because it replaces tfjs-core, the network and jasmine's globals. */
-function runSuite(engine) {
+function runSuite(engine, backend, flags) {
   mkdirSync(inRoot('build'), { recursive: true });
-  const file = inRoot('build', `core-suite-${engine}.json`);
+  const file = inRoot('build', `core-suite-${backend}-${engine}.json`);
   const script = inRoot('tests/conformance/run-core-suite.mjs');
-  const { status, signal, stderr } = spawnSync(process.execPath, [script, file], {
+  const { status, signal, stderr } = spawnSync(process.execPath, [script, ...flags, file], {
     env: { ...process.env, FUSELANE_ENGINE: engine },
     stdio: ['ignore', 'ignore', 'pipe'],
     encoding: 'utf8',
     maxBuffer: Infinity,
-    timeout: 600_000,
+    timeout: 1_800_000,
   });
   assert.equal(status, 0, `The suite ended with ${signal ?? status}:\n${stderr.slice(-3000)}`);
   return JSON.parse(readFileSync(file));
 }
 
-export function testCoreSuite(engine) {
+/** Runs one spec in `oneIn`, always the same ones. */
+export function testCoreSuite(engine, { backend = 'fuselane', oneIn = 1 } = {}) {
   describe("tfjs-core's suite", () => {
     let report;
     before(() => {
-      report = runSuite(engine);
+      report = runSuite(engine, backend, [`--backend=${backend}`, `--one-in=${oneIn}`]);
     });
     const withStatus = (...statuses) => report.results.filter(({ status }) => statuses.includes(status));
     const isWrong = ({ name }) => WRONG_SPECS.some((spec) => spec.name === name);
     const namesOf = (specs) => specs.map(({ name }) => name).sort();
 
-    it(`runs ${SPECS} specs, and skips only those that tfjs-core has turned off`, () => {
-      assert.equal(withStatus('passed', 'failed').length, SPECS);
-      assert.deepEqual(namesOf(withStatus('pending', 'excluded')), TURNED_OFF);
-    });
+    const ran = () => withStatus('passed', 'failed');
+
+    if (oneIn === 1) {
+      it(`runs ${SPECS} specs, and skips only those that tfjs-core has turned off`, () => {
+        assert.equal(ran().length, SPECS);
+        assert.deepEqual(namesOf(withStatus('pending', 'excluded')), TURNED_OFF);
+      });
+    } else {
+      it(`runs about one spec in ${oneIn}`, () => assert.ok(ran().length > (0.8 * SPECS) / oneIn));
+    }
+
+    if (backend === 'fuselane-webgpu')
+      it('runs on the GPU', () => assert.ok(report.dispatches > ran().length / 3));
 
     // The suite starts the backend anew for each group of specs, and would not notice if that failed.
     it('never falls back to another backend', () => {
       assert.equal(report.engine, engine);
       assert.deepEqual(
-        namesOf(report.results.filter(({ backend }) => backend && backend !== 'fuselane')),
+        namesOf(report.results.filter((spec) => spec.backend && spec.backend !== backend)),
         [],
       );
     });
@@ -66,7 +76,8 @@ export function testCoreSuite(engine) {
     });
 
     it('fails every spec that is wrong', () => {
-      assert.deepEqual(namesOf(withStatus('failed').filter(isWrong)), namesOf(WRONG_SPECS));
+      const wrong = oneIn === 1 ? WRONG_SPECS : ran().filter(isWrong);
+      assert.deepEqual(namesOf(withStatus('failed').filter(isWrong)), namesOf(wrong));
     });
   });
 }

@@ -1,15 +1,23 @@
-// node run-core-suite.mjs FILE [REGEX]
+// node run-core-suite.mjs [--backend NAME] [--one-in N] FILE [REGEX]
 // Runs the jasmine specs that tfjs-core ships, or those whose names match, on the engine that FUSELANE_ENGINE
 // names. Writes `{engine, results}` to FILE as JSON, with `{name, status, message, backend}` for each spec.
+// --one-in takes a fixed sample. On 'fuselane-webgpu', the file also has the count of `dispatches`.
+import { createHash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import Module, { createRequire } from 'node:module';
 import net from 'node:net';
 import path from 'node:path';
+import { parseArgs } from 'node:util';
 import { buildSync } from 'esbuild';
 import jasmineCore from 'jasmine-core';
 import { useBackend } from '../../harness/start.mjs';
 
-const BACKEND = 'fuselane';
+const { values: flags, positionals } = parseArgs({
+  options: { backend: { type: 'string', default: 'fuselane' }, 'one-in': { type: 'string', default: '1' } },
+  allowPositionals: true,
+});
+const BACKEND = flags.backend;
+const ON_GPU = BACKEND === 'fuselane-webgpu';
 const require = createRequire(import.meta.url);
 const CORE = require.resolve('@tensorflow/tfjs-core');
 
@@ -77,21 +85,32 @@ function collectResults(env, tf) {
   return results;
 }
 
-const [file, pattern = ''] = process.argv.slice(2);
+/** The suite restarts the backend for each group of specs, which on a GPU would compile every shader again. */
+function keepBackend(tf) {
+  const backend = tf.backend();
+  backend.dispose = () => {};
+  tf.engine().registryFactory[BACKEND].factory = () => backend;
+}
+
+const [file, pattern = ''] = positionals;
+const isSampled = (name) => createHash('sha256').update(name).digest().readUInt32LE() % flags['one-in'] === 0;
+const isWanted = (name) => new RegExp(pattern).test(name) && isSampled(name);
 blockNetwork();
 const jasmine = jasmineCore.boot(jasmineCore);
 const { tf, setTestEnvs, declareSpecs } = loadCoreWithSpecs(jasmine);
 replaceCore(tf);
 // Some specs switch to it by name.
 require('@tensorflow/tfjs-backend-cpu');
-const { info } = require('fuselane');
+const { configure, info } = require(ON_GPU ? 'fuselane/webgpu' : 'fuselane');
+if (ON_GPU) configure({ cpuElements: 0 });
 await useBackend(tf, BACKEND);
-const { engine } = info();
+if (ON_GPU) keepBackend(tf);
+const { engine } = info().cpu ?? info();
 
 const env = jasmine.getEnv();
-env.configure({ random: false, specFilter: (spec) => new RegExp(pattern).test(spec.getFullName()) });
+env.configure({ random: false, specFilter: (spec) => isWanted(spec.getFullName()) });
 setTestEnvs([{ name: BACKEND, backendName: BACKEND, isDataSync: true }]);
 declareSpecs();
 const results = collectResults(env, tf);
 await env.execute();
-writeFileSync(file, JSON.stringify({ engine, results }));
+writeFileSync(file, JSON.stringify({ engine, results, dispatches: info().dispatches }));

@@ -4,32 +4,10 @@ import { before, test } from 'node:test';
 import fc from 'fast-check';
 import { info } from 'fuselane';
 import { checkProgram, newTally } from './programs/check.mjs';
-import { programs, search, tour } from './programs/program.mjs';
+import { FUSIBLE, programs, search, tour } from './programs/program.mjs';
 import { startWithThreads } from './programs/run.mjs';
 
 before(() => startWithThreads(2));
-
-/** What the passes rewrite. Programs of these alone try many more of their combinations. */
-const FUSIBLE = [
-  'layer',
-  'channelsFirst',
-  'paddedPool',
-  'conv',
-  'depthwise',
-  'dense',
-  'matMul',
-  'bias',
-  'arithmetic',
-  'prelu',
-  'activate',
-  'join',
-  'gate',
-  'pad',
-  'transpose',
-  'reshape',
-  'slice',
-  'concat',
-];
 
 for (const [kind, arbitrary, runs] of [
   ['small', programs('small', 14), 60],

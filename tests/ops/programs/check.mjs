@@ -16,12 +16,18 @@ export function assertWithin(actual, node, { values, errors }, label) {
   }
 }
 
-/** Runs `body`, expects it to free all that it used, and adds the program to any error. */
-export function leakless(nodes, body) {
-  const usage = () => {
+/** A meter tells what the backend under test holds, and how many steps it has run. */
+const CPU_METER = {
+  usage() {
     const { tensors, packedWeights, bytes } = info();
-    return { tensors, packedWeights, bytes, held: tf.memory().numTensors };
-  };
+    return { tensors, packedWeights, bytes };
+  },
+  steps: () => info().stepsRun,
+};
+
+/** Runs `body`, expects it to free all that it used, and adds the program to any error. */
+export function leakless(nodes, body, meter = CPU_METER) {
+  const usage = () => ({ ...meter.usage(), held: tf.memory().numTensors });
   try {
     const before = usage();
     body();
@@ -91,7 +97,7 @@ function count(tally, { values, errors }) {
  * Runs a program `rounds` times on the same variables, and gives some of them new values while each
  * round is pending. `spoil(leaves, random)` may change the arrays that are drawn.
  */
-export function checkProgram(program, tally, { rounds = 3, spoil } = {}) {
+export function checkProgram(program, tally, { rounds = 3, spoil, meter = CPU_METER } = {}) {
   const built = build(program);
   const { nodes } = built;
   const [data, random] = [arrays(program.seed), randomSource(program.seed + 1)];
@@ -101,12 +107,12 @@ export function checkProgram(program, tally, { rounds = 3, spoil } = {}) {
     return drawn;
   };
   const counted = (field, body) => {
-    const before = info().stepsRun;
+    const before = meter.steps();
     const result = body();
-    tally[field] += info().stepsRun - before;
+    tally[field] += meter.steps() - before;
     return result;
   };
-  leakless(nodes, () => {
+  const run = () => {
     const leaves = draw();
     const variables = new Map(
       [...leaves].map(([node, x]) => [node, tf.tidy(() => tf.variable(toTensor(x)))]),
@@ -128,5 +134,6 @@ export function checkProgram(program, tally, { rounds = 3, spoil } = {}) {
       }
     }
     tf.dispose([...variables.values()]);
-  });
+  };
+  leakless(nodes, run, meter);
 }

@@ -16,6 +16,29 @@ const OFTEN = [
   'join',
   'transpose',
 ];
+
+/** What the passes rewrite. Programs of these alone try many more of their combinations. */
+export const FUSIBLE = [
+  'layer',
+  'channelsFirst',
+  'paddedPool',
+  'conv',
+  'depthwise',
+  'dense',
+  'matMul',
+  'bias',
+  'arithmetic',
+  'prelu',
+  'activate',
+  'join',
+  'gate',
+  'pad',
+  'transpose',
+  'reshape',
+  'slice',
+  'concat',
+];
+
 const WIDTHS = [1, 2, 3, 4, 7, 8, 16, 17, 24, 33, 70];
 
 /** The sides of an input, and the most elements that a step takes. */
