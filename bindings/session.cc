@@ -20,6 +20,15 @@ enum class Command : uint8_t {
   kFlush,     //
   kStats,     // -> fl_stats's numbers in order, and the instruction set as a character list
   kGpu,       // A command of gpu_session.cc.
+  kProfile,   // One of these:
+};
+
+// js/profile.ts has the same numbers.
+enum class ProfileCommand : uint8_t {
+  kStart,  //
+  kStop,   // -> how many steps
+  kStep,  // index -> how many inputs, the four numbers, kernel, detail, fused ops, output shape, input shapes
+  kLimits,  // -> flops and bytes per second
 };
 
 }  // namespace
@@ -48,6 +57,7 @@ fl_status Session::dispatch(Mailbox& mailbox) {
     case Command::kClose:
       fl_context_destroy(context_);
       context_ = nullptr;
+      profile_ = {};
       return FL_OK;
     case Command::kName:
       names_.push_back(mailbox.take_text());
@@ -64,6 +74,8 @@ fl_status Session::dispatch(Mailbox& mailbox) {
       return fl_flush(context_);
     case Command::kStats:
       return stats(mailbox);
+    case Command::kProfile:
+      return profile(mailbox);
     case Command::kGpu:
 #ifdef FL_GPU
       return gpu_.dispatch(context_, mailbox, data_);
@@ -154,6 +166,43 @@ fl_status Session::stats(Mailbox& mailbox) const {
   mailbox.reply(s.threads, s.tensors, s.packed_weights, s.packed_bytes, s.bytes, s.spare_bytes, s.pending,
                 s.plans, s.plans_built, s.weights_packed, s.steps_run, s.worker_tasks);
   mailbox.reply_list(std::string_view(s.isa));
+  return FL_OK;
+}
+
+fl_status Session::profile(Mailbox& mailbox) {
+  fl_status status = FL_INVALID_ARGUMENT;
+  switch (static_cast<ProfileCommand>(mailbox.take())) {
+    case ProfileCommand::kStart:
+      profile_ = {};
+      return fl_profile_start(context_);
+    case ProfileCommand::kStop:
+      status = fl_profile_stop(context_, &profile_);
+      mailbox.reply(profile_.step_count);
+      break;
+    case ProfileCommand::kStep:
+      return profiled_step(mailbox);
+    case ProfileCommand::kLimits: {
+      fl_limits limits{};
+      status = fl_measure_limits(context_, &limits);
+      mailbox.reply(limits.flops_per_second, limits.bytes_per_second);
+    }
+  }
+  return status;
+}
+
+fl_status Session::profiled_step(Mailbox& mailbox) const {
+  const uint64_t index = mailbox.take();
+  if (index >= profile_.step_count) return FL_INVALID_ARGUMENT;
+  const fl_profiled_step& step = profile_.steps[index];
+  const auto reply_text = [&](const char* text) { mailbox.reply_list(std::string_view(text)); };
+  const auto reply_shape = [&](fl_shape shape) { mailbox.reply_list(std::span(shape.dims, shape.rank)); };
+  mailbox.reply(step.input_count, step.multiply_adds, step.bytes, step.calls, step.seconds);
+  reply_text(step.kernel);
+  reply_text(step.detail);
+  mailbox.reply(step.fused_count);
+  std::for_each_n(step.fused, step.fused_count, reply_text);
+  reply_shape(step.output);
+  std::for_each_n(step.inputs, step.input_count, reply_shape);
   return FL_OK;
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "fuselane/fuselane.h"
+#include "fuselane/profile.h"
 #include "mailbox.h"
 #ifdef FL_GPU
 #include "gpu_session.h"
@@ -36,12 +36,15 @@ class Session {
   fl_status read(Mailbox& mailbox);
   fl_status apply(Mailbox& mailbox);
   fl_status stats(Mailbox& mailbox) const;
+  fl_status profile(Mailbox& mailbox);
+  fl_status profiled_step(Mailbox& mailbox) const;
   void expose(fl_tensor tensor, void* data);
   fl_shape take_shape(Mailbox& mailbox);
   const char* take_name(Mailbox& mailbox) const;
 
   fl_context* context_ = nullptr;
   std::span<std::byte> data_;
+  fl_profile profile_{};           // The last one that was stopped.
   std::deque<std::string> names_;  // Of ops and attributes: each is sent once, and numbered.
 
   // Kept between commands, so that a call allocates nothing here.

@@ -3,12 +3,13 @@ import relaxed from '../build/wasm/fuselane-relaxed.wasm';
 import simd from '../build/wasm/fuselane-simd.wasm' with { base: './fuselane-relaxed.wasm' };
 import { Engine } from './engine';
 import type { EngineKind } from './host';
-import { type Info, install } from './install';
+import { type Api, type Info, install } from './install';
 import { MAX_THREADS, type Options } from './options';
 import { WasmHost } from './wasm-host';
 import { bestBuild, createMemory, forThreads, importsFor } from './wasm-module';
 import { joinPool, openWorkers } from './wasm-workers';
 
+export type { MachineLimits, Profile, ProfiledStep, ProfileOptions } from './profile';
 export { foPool, type QRNN, type QRNNArgs, qrnn } from './qrnn';
 export type { Info, Options };
 
@@ -48,5 +49,7 @@ const api = install({ check, start });
 
 /** Chooses the threads, before the backend starts. A page that is not cross-origin isolated gets one. */
 export const configure: (options: Options) => void = api.configure;
+/** Runs `fn` and the work that it leaves pending, and gives each fused step's time beside the machine's limits. */
+export const profile: Api['profile'] = api.profile;
 /** What is running, and what it holds. */
 export const info: () => Info = api.info;

@@ -1,9 +1,10 @@
-/** Registers the backend with TensorFlow.js, and makes the package's two functions. */
-import { findBackend } from '@tensorflow/tfjs-core';
+/** Registers the backend with TensorFlow.js, and makes the package's functions. */
+import { backend as currentBackend, findBackend, getBackend } from '@tensorflow/tfjs-core';
 import { FuselaneBackend } from './backend';
 import type { Engine, Stats } from './engine';
 import type { EngineKind } from './host';
 import { checkOptions, type Options } from './options';
+import { type Profile, type ProfileOptions, profileOn } from './profile';
 import { register } from './register';
 
 const NAME = 'fuselane';
@@ -23,6 +24,7 @@ export interface Platform {
 export interface Api {
   configure(options: Options): void;
   info(): Info;
+  profile<T>(fn: () => T | Promise<T>, options?: ProfileOptions): Promise<Profile<T>>;
 }
 
 export function install(platform: Platform, initial: Options = {}): Api {
@@ -53,6 +55,15 @@ export function install(platform: Platform, initial: Options = {}): Api {
     return { engine: backend.engine.host.kind, ...backend.engine.stats() };
   }
 
+  async function profile<T>(fn: () => T | Promise<T>, given?: ProfileOptions): Promise<Profile<T>> {
+    // Compared as objects, since the alias packages give the backend other names.
+    const current = currentBackend();
+    if (!backend || current !== backend) {
+      throw new Error(`fuselane: profile() times the backend '${NAME}', but '${getBackend()}' is in use`);
+    }
+    return profileOn(backend.engine, fn, given);
+  }
+
   function adopt(engine: Engine): FuselaneBackend {
     const started: FuselaneBackend = new FuselaneBackend(engine, () => {
       if (backend === started) backend = undefined;
@@ -75,5 +86,5 @@ export function install(platform: Platform, initial: Options = {}): Api {
 
   configure(initial);
   register(NAME, start, PRIORITY);
-  return { configure, info };
+  return { configure, info, profile };
 }

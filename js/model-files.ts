@@ -27,16 +27,20 @@ export async function readModelFile(role: string, file: string): Promise<Buffer>
   }
 }
 
+// Notepad's "Unicode", and `>` in Windows PowerShell, write UTF-16 after one of these marks.
+const MARKED: Record<string, string | undefined> = { fffe: 'utf-16le', feff: 'utf-16be' };
+
 export async function readJson(file: string): Promise<unknown> {
   const bytes = await readModelFile('Path', file);
+  const encoding = MARKED[bytes.toString('hex', 0, 2)] ?? 'utf-8';
   try {
     // The decoder drops a byte order mark.
-    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+    return JSON.parse(new TextDecoder(encoding, { fatal: true }).decode(bytes));
   } catch (cause) {
     const problem =
       cause instanceof SyntaxError
         ? `is not JSON: ${cause.message}`
-        : 'is not UTF-8 text. If it is a model.json, save it as UTF-8.';
+        : `is not ${encoding.toUpperCase()} text. If it is a model.json, save it as UTF-8.`;
     throw new Error(`${file} ${problem}`, { cause });
   }
 }
@@ -86,11 +90,16 @@ export async function readWeights(
   return [manifest.flatMap((group: Group) => group.weights), data.buffer];
 }
 
-/** Reads a graph or layers model, from its model.json or from the folder that holds it. */
-export async function readModel(path: string): Promise<io.ModelArtifacts> {
+/** `path` is a model.json, or the folder that holds it. */
+export async function findModelFile(path: string): Promise<string> {
   // Whatever keeps stat() from working is reported by the read.
   const entry = await stat(path).catch(() => undefined);
-  const file = entry?.isDirectory() ? join(path, 'model.json') : path;
+  return entry?.isDirectory() ? join(path, 'model.json') : path;
+}
+
+/** Reads a graph or layers model, from its model.json or from the folder that holds it. */
+export async function readModel(path: string): Promise<io.ModelArtifacts> {
+  const file = await findModelFile(path);
   const json = (await readJson(file)) as io.ModelJSON | null;
   if (json?.modelTopology == null && json?.weightsManifest == null) {
     throw new Error(`${file} is not a TensorFlow.js model: it has no 'modelTopology'`);

@@ -2,12 +2,13 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { Engine } from './engine';
-import { type Info as EngineInfo, install } from './install';
+import { type Api, type Info as EngineInfo, install } from './install';
 import { loadAddon, NativeHost } from './native-host';
 import { loadWasm } from './node-wasm';
 import { MAX_THREADS, type Options, optionsFromEnvironment } from './options';
 import { bestBuild, SERVE, type WorkerJob } from './wasm-module';
 
+export type { MachineLimits, Profile, ProfiledStep, ProfileOptions } from './profile';
 export { foPool, type QRNN, type QRNNArgs, qrnn } from './qrnn';
 export type { Options };
 
@@ -63,6 +64,8 @@ const api = install(
 
 /** Chooses the engine and its threads, before the backend starts. Throws for an engine that cannot run here. */
 export const configure: (options: Options) => void = api.configure;
+/** Runs `fn` and the work that it leaves pending, and gives each fused step's time beside the machine's limits. */
+export const profile: Api['profile'] = api.profile;
 /** What is running, and what it holds. */
 export function info(): Info {
   // The first call may start the backend, so it comes before `fallback` is read.

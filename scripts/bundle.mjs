@@ -1,6 +1,6 @@
 // Assembles dist/ from js/ and the two engine builds.
 import { execFileSync } from 'node:child_process';
-import { cpSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import { bundleForBrowsers } from './lib/browser-bundle.mjs';
@@ -25,7 +25,7 @@ export const { ${exports} } = createRequire(import.meta.url)('./${name}.cjs');
   writeFileSync(`dist/${name}.d.mts`, `export * from './types/${source}.js';\n`);
 }
 
-bundleEntry('node', 'node', 'configure, foPool, info, qrnn');
+bundleEntry('node', 'node', 'configure, foPool, info, profile, qrnn');
 bundleEntry('webgpu', 'webgpu/node', 'configure, info, listShaders, loadWorkgroups, tuneWorkgroups');
 buildSync({
   ...forNode,
@@ -34,6 +34,14 @@ buildSync({
   format: 'esm',
   external: ['webgpu'],
 });
+buildSync({
+  ...forNode,
+  entryPoints: ['js/cli/main.ts'],
+  outfile: 'dist/cli.cjs',
+  banner: { js: '#!/usr/bin/env node' },
+});
+chmodSync('dist/cli.cjs', 0o755);
+buildSync({ ...forNode, entryPoints: ['js/cli/trial-process.ts'], outfile: 'dist/cli-trial.cjs' });
 await bundleForBrowsers(common);
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', '.'], { stdio: 'inherit' });
 

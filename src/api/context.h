@@ -31,6 +31,8 @@ struct fl_context {
   fuselane::Graph graph;
   fuselane::Registry registry;
   std::string last_error;
+  // The last one started. A shared_ptr needs only a declaration of it.
+  std::shared_ptr<fuselane::Profiler> profiler;
 
  private:
   // These fail only with FL_WAITING.

@@ -1,6 +1,9 @@
 #include "cpu/executable.h"
 
+#include <utility>
+
 #include "core/exhaustion.h"
+#include "cpu/clock.h"
 
 namespace fuselane {
 namespace {
@@ -31,12 +34,13 @@ void Executable::add_steps(const Cpu& cpu, const Program& program, const Placeme
     if (!step) continue;
     // A spare vector keeps one thread's reads past the end out of the next one's scratch.
     scratch_pitch_ = std::max(scratch_pitch_, round_up(step->scratch_size(), kMaxLanes) + Index{kMaxLanes});
-    steps_.push_back({std::move(step), {}, placement.places[i]});
+    steps_.push_back({std::move(step), {}, placement.places[i], i});
     for (const Use& use : node.inputs) steps_.back().inputs.push_back(placement.places[use.node]);
   }
 }
 
-Result<std::vector<Buffer>> Executable::run(Cpu& cpu, std::span<Value* const> inputs) const {
+Result<std::vector<Buffer>> Executable::run(Cpu& cpu, std::span<Value* const> inputs,
+                                            std::span<double> seconds) const {
   std::vector<Buffer> outputs(output_bytes_.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
     FL_ASSIGN(outputs[i], cpu.allocator.allocate(output_bytes_[i]));
@@ -54,6 +58,7 @@ Result<std::vector<Buffer>> Executable::run(Cpu& cpu, std::span<Value* const> in
   float* scratch = workspace.as<float>() + workspace_bytes_ / kElementBytes;
   std::vector<Argument> arguments;
   const Finally rest([&] { cpu.pool.rest(); });
+  double start = seconds.empty() ? 0 : seconds_now();
   for (const PlacedStep& placed : steps_) {
     arguments.clear();
     for (const Placement::Place& place : placed.inputs) {
@@ -61,6 +66,9 @@ Result<std::vector<Buffer>> Executable::run(Cpu& cpu, std::span<Value* const> in
       arguments.push_back({memory_of(place) + place.within.value_or(0), source});
     }
     FL_TRY(placed.step->run(cpu, {arguments, memory_of(placed.result), scratch, scratch_pitch_}));
+    if (seconds.empty()) continue;
+    const double end = seconds_now();
+    seconds[&placed - steps_.data()] = end - std::exchange(start, end);
   }
   return outputs;
 }

@@ -11,14 +11,18 @@ class Executable {
   static Result<Executable> build(const Cpu& cpu, const Program& program, const Placement& placement);
 
   size_t steps() const { return steps_.size(); }
-  // Returns one buffer for each of the program's outputs.
-  Result<std::vector<Buffer>> run(Cpu& cpu, std::span<Value* const> inputs) const;
+  const Step& step(size_t index) const { return *steps_[index].step; }
+  size_t node_of(size_t index) const { return steps_[index].node; }
+  // Returns one buffer for each of the program's outputs. `seconds`, unless empty, gets each step's time.
+  Result<std::vector<Buffer>> run(Cpu& cpu, std::span<Value* const> inputs,
+                                  std::span<double> seconds = {}) const;
 
  private:
   struct PlacedStep {
     StepPtr step;
     std::vector<Placement::Place> inputs;
     Placement::Place result;
+    size_t node;
   };
 
   Executable() = default;

@@ -98,6 +98,8 @@ class Step {
   // In elements, for each thread.
   virtual Index scratch_size() const { return 0; }
   virtual Status run(Cpu& cpu, const Frame& frame) const = 0;
+  // Its name in a profile, where that is not its primitive's.
+  virtual const char* method() const { return nullptr; }
 };
 
 using StepPtr = std::unique_ptr<Step>;

@@ -69,6 +69,8 @@ class WinogradStep final : public WeightedStep {
                 in_[3]};
   }
 
+  const char* method() const override { return transposed_ ? "winograd_transpose" : "winograd"; }
+
   Index scratch_size() const override {
     return std::max(direct_->scratch_size(), tiling_.points * (plane(input_row_) + plane(product_row_)));
   }

@@ -2,6 +2,7 @@
 
 #include "core/exhaustion.h"
 #include "graph/passes.h"
+#include "graph/profiler.h"
 
 namespace fuselane {
 
@@ -39,7 +40,8 @@ Status Graph::run(std::span<Value* const> values) {
     return Executable::build(cpu_, program, place_buffers(program));
   };
   FL_ASSIGN(const Executable* executable, plans_.plan_for(trace.key(), build));
-  FL_ASSIGN(std::vector<Buffer> buffers, executable->run(cpu_, trace.inputs()));
+  FL_ASSIGN(std::vector<Buffer> buffers, profiler_ != nullptr ? profiler_->run(cpu_, trace, *executable)
+                                                              : executable->run(cpu_, trace.inputs()));
   steps_run_ += executable->steps();
   for (size_t i = 0; i < buffers.size(); ++i) trace.outputs()[i]->finish(std::move(buffers[i]));
   return {};

@@ -7,6 +7,8 @@
 
 namespace fuselane {
 
+class Profiler;
+
 class Graph {
  public:
   explicit Graph(Cpu& cpu) : cpu_(cpu) {}
@@ -33,6 +35,9 @@ class Graph {
   void attach(std::unique_ptr<Accelerator> accelerator) { accelerator_ = std::move(accelerator); }
   Accelerator* accelerator() const { return accelerator_.get(); }
   Allocator& allocator() const { return cpu_.allocator; }
+  // It times what runs on the CPU, until this is called with null.
+  void set_profiler(Profiler* profiler) { profiler_ = profiler; }
+  Profiler* profiler() const { return profiler_; }
 
   template <class T>
   Result<const T*> read(const Operand& operand) {
@@ -53,6 +58,7 @@ class Graph {
   Backlog backlog_;
   PlanCache<Executable> plans_;
   std::unique_ptr<Accelerator> accelerator_;
+  Profiler* profiler_ = nullptr;
   uint64_t recorded_ = 0;
   uint64_t steps_run_ = 0;
 };

@@ -180,7 +180,7 @@ describe('loading from file://', () => {
     const { json } = await saved();
     const text = fs.readFileSync(json, 'utf8');
     for (const [bytes, problem] of [
-      [Buffer.from(`\ufeff${text}`, 'utf16le'), 'not UTF-8'],
+      [Buffer.from(`\ufeff${text}`, 'utf16le').subarray(0, -1), 'not UTF-16'],
       [Buffer.from(text, 'latin1'), 'not UTF-8'],
       [text.slice(0, -9), 'not JSON'],
       ['', 'not JSON'],
