@@ -6,7 +6,7 @@
 namespace fuselane {
 namespace {
 
-// js/webgpu/engine.ts has the same numbers. Bulk data comes in by kPut, and goes out by kGet.
+// js/webgpu/protocol.ts has the same numbers. Bulk data comes in by kPut, and goes out by kGet.
 enum class Command : uint8_t {
   kAttach,   // four names, fl_gpu_device's limits in order, CPU elements
   kPut,      // words

@@ -4,10 +4,23 @@ import { findChromium } from './find-chromium.mjs';
 import { serve } from './server.mjs';
 
 // The page needs nothing beyond localhost, and neither does the browser.
-const FLAGS = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-sync'];
+const FLAGS = ['--disable-quic', '--disable-background-networking', '--disable-sync'];
 
-export const launchChromium = (flags = []) =>
-  chromium.launch({ executablePath: findChromium(), args: [...FLAGS, ...flags] });
+// With the first alone there is an adapter, but its canvases read back as zeros.
+const SOFTWARE_WEBGPU = [
+  '--enable-unsafe-webgpu',
+  '--use-webgpu-adapter=swiftshader',
+  '--enable-features=Vulkan',
+  '--use-vulkan=swiftshader',
+  '--use-angle=swiftshader',
+];
+
+/** With `webgpu`, pages get a software adapter. Without it they get none. */
+export const launchChromium = (flags = [], { webgpu = false } = {}) =>
+  chromium.launch({
+    executablePath: findChromium(),
+    args: [...FLAGS, ...(webgpu ? SOFTWARE_WEBGPU : ['--disable-gpu']), ...flags],
+  });
 
 /** A list that fills with what the page throws, or logs as a warning or an error. */
 export function watchProblems(page) {
@@ -21,11 +34,12 @@ export function watchProblems(page) {
 
 /**
  * Starts a browser of its own for the module `entry`. `call(name, ...args)` runs one of the module's exports
- * in the page. `problems` collects what the page throws or logs as a warning or an error.
+ * in the page. `problems` collects what the page throws or logs as a warning or an error. The options are
+ * those of launchChromium() and serve().
  */
-export async function openPage(entry, { isolated }) {
-  const server = await serve(entry, { isolated });
-  const browser = await launchChromium();
+export async function openPage(entry, { webgpu, ...serving }) {
+  const server = await serve(entry, serving);
+  const browser = await launchChromium([], { webgpu });
   const page = await browser.newPage();
   const problems = watchProblems(page);
   await page.goto(server.url);

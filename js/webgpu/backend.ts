@@ -12,15 +12,15 @@ export class GpuBackend extends FuselaneBackend<GpuEngine> {
     );
   }
 
-  // The clock starts when the GPU is done with what came before, or at once if it is idle.
+  // Blocks, since replies that are taken in later would not say when the GPU finished.
   override time(f: () => void): Promise<BackendTimingInfo> {
-    const done = () => {
-      this.engine.flush();
-      return this.engine.idle().then(() => util.now());
-    };
-    const [start, isBusy] = [done(), this.engine.isBusy()];
-    const called = util.now();
+    const { engine } = this;
+    engine.flush();
+    engine.device.settle();
+    const start = util.now();
     f();
-    return Promise.all([start, done()]).then(([from, to]) => ({ kernelMs: to - (isBusy ? from : called) }));
+    engine.flush();
+    const elapsed = () => ({ kernelMs: util.now() - start });
+    return engine.device.settle() ? Promise.resolve(elapsed()) : engine.idle().then(elapsed);
   }
 }

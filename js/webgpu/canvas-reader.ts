@@ -5,7 +5,7 @@
  * Errors are told only to promises. So each pass adds one to a tally on the GPU, which heads every picture:
  * a pass that was dropped leaves it short, and a lost device leaves the picture blank or stale.
  */
-import type { BlockingReader } from './runner';
+import type { Witness } from './runner';
 
 const WIDTH = 512;
 const MAX_HEIGHT = 2048;
@@ -33,7 +33,9 @@ fn byte_at(at: u32) -> u32 {
   return vec4f(vec4(byte_at(at), byte_at(at + 1u), byte_at(at + 2u), 255u)) / 255.0;
 }`;
 
-class CanvasReader implements BlockingReader {
+export class CanvasReader implements Witness {
+  /** Why the work so far cannot be trusted, where that is known without a read. */
+  fault?: Error;
   private readonly canvas = new OffscreenCanvas(WIDTH, 1);
   private readonly context = this.canvas.getContext('webgpu') as GPUCanvasContext;
   private readonly copy = new OffscreenCanvas(WIDTH, 1).getContext('2d', {
@@ -44,6 +46,7 @@ class CanvasReader implements BlockingReader {
   private readonly counting: GPUBindGroup;
   private passes = 0;
   private serial = 0;
+  private forgiven?: number;
 
   constructor(
     private readonly device: GPUDevice,
@@ -63,19 +66,41 @@ class CanvasReader implements BlockingReader {
     this.passes = (this.passes + 1) >>> 0;
   }
 
-  reset(): void {
+  begin(batch: number): void {
+    if (this.forgiven === undefined || batch <= this.forgiven) return;
+    this.fault = this.forgiven = undefined;
     this.device.queue.writeBuffer(this.tally, 0, Uint32Array.of(this.passes));
   }
 
+  spoil(error: Error): void {
+    this.fault ??= error;
+  }
+
+  /** What fails up to this batch has been reported, and is not to be held against later ones. */
+  forgive(batch: number): void {
+    this.forgiven = batch;
+  }
+
+  /** Until the GPU has done all that was submitted. A failure is left for the next read to find. */
+  wait(): void {
+    this.paint(this.tally, 0, HEAD_WORDS);
+  }
+
+  close(): void {
+    this.context.unconfigure();
+    this.tally.destroy();
+    this.request.destroy();
+  }
+
+  /** Throws if the device has dropped a pass, or is lost. */
   read(buffer: GPUBuffer, words: number): Uint32Array<ArrayBuffer> {
     const result = new Uint32Array(words);
     for (let first = 0; first < words; first += MAX_WORDS) {
       const count = Math.min(words - first, MAX_WORDS);
       const picture = this.paint(buffer, first, HEAD_WORDS + count);
       if (picture[1] !== this.serial)
-        throw new Error('fuselane-webgpu: the GPU gave no answer. Its device is lost, or out of memory');
-      if (picture[0] !== this.passes)
-        throw new Error('fuselane-webgpu: the GPU could not run the work. It is most likely out of memory');
+        throw new Error('it gave no answer, so its device is lost or out of memory');
+      if (picture[0] !== this.passes) throw new Error('it is most likely out of memory');
       result.set(picture.subarray(HEAD_WORDS, HEAD_WORDS + count), first);
     }
     return result;
@@ -121,7 +146,7 @@ class CanvasReader implements BlockingReader {
 }
 
 /** Some browsers give blank pictures, and some add noise against fingerprinting. */
-function isFaithful(device: GPUDevice, reader: BlockingReader): boolean {
+function isFaithful(device: GPUDevice, reader: CanvasReader): boolean {
   const words = Uint32Array.from({ length: 48 << 10 }, (_, i) => Math.imul(i + 1, 0x9e3779b1));
   const buffer = device.createBuffer({
     size: words.byteLength,
@@ -138,7 +163,8 @@ function isFaithful(device: GPUDevice, reader: BlockingReader): boolean {
 }
 
 /** Nothing where this browser's canvases cannot be trusted with data. */
-export async function openCanvasReader(device: GPUDevice): Promise<BlockingReader | undefined> {
+export async function openCanvasReader(device: GPUDevice): Promise<CanvasReader | undefined> {
+  let reader: CanvasReader | undefined;
   device.pushErrorScope('validation');
   try {
     const module = device.createShaderModule({ code: PAINT });
@@ -153,11 +179,13 @@ export async function openCanvasReader(device: GPUDevice): Promise<BlockingReade
         fragment: { module, entryPoint: 'pixel', targets: [{ format: 'rgba8unorm' }] },
       }),
     ]);
-    const reader = new CanvasReader(device, counter, painter);
-    return isFaithful(device, reader) ? reader : undefined;
+    reader = new CanvasReader(device, counter, painter);
+    if (isFaithful(device, reader)) return reader;
   } catch {
-    return undefined;
+    // A blank picture throws, and so does a browser that has no OffscreenCanvas.
   } finally {
     device.popErrorScope().catch(() => {});
   }
+  reader?.close();
+  return undefined;
 }

@@ -53,13 +53,24 @@ export interface Facts {
 
 export interface Device {
   readonly facts: Facts;
-  /** Replies come in the order of their batches. */
+  /** Replies come in the order of their batches, but one that is waited for may come first, and again in its turn. */
   onReply: (reply: Reply) => void;
   send(batch: Batch): void;
   /** Returns after the batch's reply. */
   sendAndWait(batch: Batch): void;
+  /** Returns once the GPU has done all that was sent, or with false where there is no way to block. */
+  settle(): boolean;
   close(): void;
 }
+
+/** A program that never reads waits once it is this far ahead of the GPU. */
+export const isFarAhead = (batches: number, bytes: number): boolean => batches > 64 || bytes > 256 << 20;
+
+export const failureOf = (number: number, since: number, reason: string): Reply => ({
+  number,
+  reads: [],
+  failure: { message: `fuselane-webgpu: the GPU could not run the work: ${reason}`, lost: false, since },
+});
 
 export const lossOf = (reason: string): Reply => ({
   number: 0,

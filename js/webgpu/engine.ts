@@ -1,12 +1,21 @@
 /** The engine with a GPU attached. It carries commands to the device, and makes a call again that had to wait. */
 import { type Attributes, Engine, type EngineDType, type Operand, type Recorded } from '../engine';
 import type { Host, Words } from '../host';
-import type { Batch, Device, Reply } from './device';
+import type { Batch, Device, Failure, Reply } from './device';
 import { Protocol } from './protocol';
 
 /** The message of FL_WAITING, which an op puts its name before. */
 const isWaiting = (error: unknown): boolean =>
   error instanceof Error && error.message.endsWith('waiting for the GPU');
+
+/**
+ * A failed read leaves its tensor whole, so the call is made again, and the memory that was freed may be enough.
+ * This ends what would otherwise go on for ever.
+ */
+function giveUpOnSecond(earlier: Failure | undefined, failure: Failure | undefined): Failure | undefined {
+  if (earlier && failure) throw new Error(failure.message);
+  return failure;
+}
 
 interface Waiter {
   number: number;
@@ -23,6 +32,9 @@ export class GpuEngine extends Engine {
   private voidUntil = 0;
   /** Why a reply could not be taken in, for the call that waits for it. */
   private undelivered?: unknown;
+  private lastFailure?: Failure;
+  /** After it no reply can be counted on. */
+  private loss?: Reply;
   private over = false;
 
   constructor(
@@ -68,6 +80,7 @@ export class GpuEngine extends Engine {
   /** Starts the work before it returns. The tensor may be disposed while the promise is pending. */
   async readLater(handle: number, dtype: EngineDType, size: number): Promise<Words> {
     let pinned = 0;
+    let failure: Failure | undefined;
     try {
       for (;;) {
         try {
@@ -75,10 +88,9 @@ export class GpuEngine extends Engine {
         } catch (error) {
           if (!isWaiting(error)) throw error;
         }
-        const batch = this.gpu.take() as Batch;
-        const answered = this.exchange(batch);
+        const answered = this.exchange(this.gpu.take() as Batch);
         pinned ||= this.apply('reshape', [{ handle, shape: [size] }], { shape: [size] }).handle;
-        await answered;
+        failure = giveUpOnSecond(failure, (await answered).failure);
       }
     } finally {
       if (!this.over) pinned ? this.dispose(pinned) : this.pump();
@@ -88,11 +100,7 @@ export class GpuEngine extends Engine {
   /** Resolves once the GPU has done all that it has been sent. */
   async idle(): Promise<void> {
     this.pump();
-    if (this.isBusy()) await this.replyTo(this.lastSent);
-  }
-
-  isBusy(): boolean {
-    return this.lastAnswered < this.lastSent;
+    if (this.lastAnswered < this.lastSent) await this.replyTo(this.lastSent);
   }
 
   /** Sends the queued dispatches, and gives their time in ms. */
@@ -103,19 +111,25 @@ export class GpuEngine extends Engine {
   }
 
   private blocking<T>(call: () => T): T {
+    let failure: Failure | undefined;
     for (;;) {
       try {
         const result = call();
         this.pump();
         return result;
       } catch (error) {
-        if (!isWaiting(error)) throw error;
+        if (!isWaiting(error)) {
+          // What did get written must not share the fate of a later batch.
+          if (!this.over) this.pump();
+          throw error;
+        }
       }
       const batch = this.gpu.take() as Batch;
       this.lastSent = batch.number;
-      this.undelivered = undefined;
+      this.undelivered = this.lastFailure = undefined;
       this.device.sendAndWait(batch);
       if (this.undelivered) throw this.undelivered;
+      failure = giveUpOnSecond(failure, this.lastFailure);
     }
   }
 
@@ -134,11 +148,13 @@ export class GpuEngine extends Engine {
   }
 
   private replyTo(number: number): Promise<Reply> {
+    if (this.loss) return Promise.resolve(this.loss);
     return new Promise((resolve, reject) => this.waiters.push({ number, resolve, reject }));
   }
 
   private receive(reply: Reply): void {
     const { number, failure, reads } = reply;
+    if (this.loss) return;
     let trouble: unknown;
     try {
       if (failure && (failure.lost || number > this.voidUntil)) {
@@ -149,8 +165,9 @@ export class GpuEngine extends Engine {
     } catch (error) {
       trouble = this.undelivered = error;
     }
-    // After a loss no reply can be counted on.
-    this.lastAnswered = failure?.lost ? Number.POSITIVE_INFINITY : Math.max(this.lastAnswered, number);
+    this.lastFailure = failure;
+    if (failure?.lost) this.loss = reply;
+    this.lastAnswered = Math.max(this.lastAnswered, number);
     const isAnswered = (waiter: Waiter) => waiter.number === number || failure?.lost;
     const answered = this.waiters.filter(isAnswered);
     this.waiters = this.waiters.filter((waiter) => !isAnswered(waiter));

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
-import { type Batch, type Device, type Facts, lossOf, type Reply } from './device';
+import { type Batch, type Device, type Facts, isFarAhead, lossOf, type Reply } from './device';
 import type { GpuOptions } from './options';
 
 export interface WorkerData {
@@ -15,9 +15,6 @@ export interface WorkerData {
 export type Message = Reply | Facts | { refusal: string };
 
 const START_SECONDS = 60;
-// A program that never reads waits once it is this far ahead of the GPU.
-const MAX_AHEAD = 32;
-const MAX_AHEAD_BYTES = 256 << 20;
 
 export class NodeDevice implements Device {
   onReply: (reply: Reply) => void = () => {};
@@ -70,6 +67,11 @@ export class NodeDevice implements Device {
     while (this.unanswered.has(batch.number)) this.receive(this.next() as Reply);
   }
 
+  settle(): boolean {
+    while (this.unanswered.size > 0) this.receive(this.next() as Reply);
+    return true;
+  }
+
   close(): void {
     this.onReply = () => {};
     this.port.postMessage(null);
@@ -79,7 +81,7 @@ export class NodeDevice implements Device {
   private isFarAhead(): boolean {
     let bytes = 0;
     for (const each of this.unanswered.values()) bytes += each;
-    return this.unanswered.size > MAX_AHEAD || bytes > MAX_AHEAD_BYTES;
+    return isFarAhead(this.unanswered.size, bytes);
   }
 
   private receive(reply: Reply): void {

@@ -46,4 +46,5 @@ async function start(): Promise<void> {
 
 // The other thread may be waiting, and would do so for ever.
 process.on('uncaughtException', (error) => post(lossOf(`its thread failed: ${error.message}`)));
+process.on('exit', () => post(lossOf('its thread ended')));
 start().catch((error) => post({ refusal: error.message }));

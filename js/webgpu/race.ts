@@ -7,17 +7,16 @@ export type Timer = (candidate: number, repeats: number) => Promise<number>;
 const SAMPLE_MS = 3;
 const MAX_REPEATS = 512;
 const FINALISTS = 2;
-const ROUNDS = 5;
+const ROUNDS = 7;
 const LEAST_GAIN = 1.05;
 
 const median = (times: number[]): number => [...times].sort((a, b) => a - b)[times.length >> 1];
 
+/** Each candidate must have run once, since a first run compiles it. */
 export async function race(
   candidates: number,
   time: Timer,
 ): Promise<{ winner: number; defaultMs: number; tunedMs: number }> {
-  // A first run compiles the shader and makes its buffers.
-  for (let candidate = 0; candidate < candidates; candidate++) await time(candidate, 1);
   let repeats = 1;
   let usual = await time(0, repeats);
   while (usual * repeats < SAMPLE_MS / 2 && repeats < MAX_REPEATS) {

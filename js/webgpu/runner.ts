@@ -1,22 +1,22 @@
 /** The one host of the engine's commands: it runs batches on a WebGPU device, in order. */
 import { Code, forEachCommand } from './commands';
-import { type Batch, lossOf, type Reply } from './device';
+import { type Batch, failureOf, lossOf, type Reply } from './device';
 import { type Download, Staging } from './staging';
 
 const JOB_BYTES = 256;
 const SCOPES = ['validation', 'out-of-memory', 'internal'] as const;
-// A program that never yields would otherwise queue without end behind one compilation.
-const MAX_QUEUED = 16;
 
-/** Reads a buffer without yielding. */
-export interface BlockingReader {
-  /** Called in every pass, so that `read` can tell if the device has dropped one. */
+/** Follows the work, for a host that reads without yielding and so cannot wait to be told of errors. */
+export interface Witness {
+  /** Before a batch's commands. */
+  begin(batch: number): void;
+  /** At the start of every pass. */
   count(pass: GPUComputePassEncoder): void;
-  /** Throws if it has, or is lost. */
-  read(buffer: GPUBuffer, words: number): Uint32Array<ArrayBuffer>;
-  /** After a failure has been reported. */
-  reset(): void;
+  /** A command threw. */
+  spoil(error: Error): void;
 }
+
+export type ReadNow = (ticket: number, buffer: GPUBuffer, words: number) => void;
 
 interface Pipeline {
   code: string;
@@ -45,11 +45,10 @@ export class Runner {
   private timer?: { querySet: GPUQuerySet; times: GPUBuffer };
   /** Settles when every batch that has run has had its reply. */
   private replied = Promise.resolve();
-  private lastReplied = 0;
 
   constructor(
     private readonly device: GPUDevice,
-    private readonly reader?: BlockingReader,
+    private readonly witness?: Witness,
   ) {
     this.staging = new Staging(device);
     device.lost.then(({ message, reason }) => this.onReply(lossOf(message || reason)));
@@ -60,7 +59,7 @@ export class Runner {
     const fresh = this.notePipelines(batch);
     const queued = { batch, ready: fresh.length === 0 };
     this.queue.push(queued);
-    this.drain(this.queue.length > MAX_QUEUED);
+    this.drain(false);
     if (queued.ready) return;
     // One that fails is compiled again when it is needed, where an error scope gets the reason.
     const compile = async (pipeline: Pipeline) => {
@@ -76,20 +75,17 @@ export class Runner {
     });
   }
 
-  /** Runs the batch and all before it, and gives its reads through the blocking reader. */
-  runAndRead(batch: Batch): void {
+  /** Runs the batch and all before it, and leaves its reads to `readNow`. */
+  runAndRead(batch: Batch, readNow: ReadNow): void {
     this.notePipelines(batch);
     this.drain(true);
-    const reply: Reply = { number: batch.number, reads: [] };
-    this.execute(batch, (ticket, buffer, words) => {
-      try {
-        if (this.reader && !reply.failure)
-          reply.reads.push({ ticket, words: this.reader.read(buffer, words) });
-      } catch (error) {
-        reply.failure = { message: (error as Error).message, lost: false, since: this.lastReplied + 1 };
-      }
-    });
-    this.deliver(reply);
+    this.execute(batch, readNow);
+  }
+
+  /** Runs the batches whose shaders are compiled, or all of them. */
+  drain(all: boolean): void {
+    while (this.queue.length > 0 && (all || this.queue[0].ready))
+      this.execute((this.queue.shift() as Queued).batch);
   }
 
   close(): void {
@@ -97,6 +93,7 @@ export class Runner {
     this.queue.length = 0;
     for (const buffer of this.buffers.values()) buffer.destroy();
     this.timer?.querySet.destroy();
+    this.timer?.times.destroy();
     this.staging.close();
   }
 
@@ -128,70 +125,69 @@ export class Runner {
     return this.buffers.get(id) as GPUBuffer;
   }
 
-  private drain(all: boolean): void {
-    while (this.queue.length > 0 && (all || this.queue[0].ready))
-      this.execute((this.queue.shift() as Queued).batch);
-  }
-
-  private execute(batch: Batch, readNow?: (ticket: number, buffer: GPUBuffer, words: number) => void): void {
+  private execute(batch: Batch, readNow?: ReadNow): void {
     const { device } = this;
-    const { words } = batch;
     const pending: Pending[] = [];
     let thrown: Error | undefined;
     let stamps: Download | undefined;
-    let start = 0;
-    for (const scope of SCOPES) device.pushErrorScope(scope);
-    try {
-      forEachCommand(words, (code, at, end) => {
-        if (code === Code.Dispatch) {
-          const pass = this.openPass(batch.timed);
-          pass.setPipeline(this.pipeline(words[at]));
-          pass.setBindGroup(0, this.bindings.get(words[at + 1]) as GPUBindGroup);
-          pass.dispatchWorkgroups(words[at + 2], words[at + 3]);
-        } else if (code !== Code.Read) {
-          this.manage(code, words.subarray(at, end));
-        } else if (readNow) {
-          this.submit();
-          readNow(words[at + 2], this.buffer(words[at]), words[at + 1]);
-        } else {
-          const download = this.staging.download(
-            this.betweenPasses(),
-            this.buffer(words[at]),
-            4 * words[at + 1],
-          );
-          pending.push({ ticket: words[at + 2], download });
-        }
-      });
-      if (batch.timed) stamps = this.resolveTimer();
-      start = performance.now();
+    // The commands after one that throws still run, or the buffers that they free would stay.
+    const attempt = (step: () => void) => {
+      try {
+        step();
+      } catch (error) {
+        thrown ??= error as Error;
+        this.witness?.spoil(thrown);
+        this.pass = this.encoder = undefined;
+      }
+    };
+    const read: ReadNow = (ticket, buffer, words) => {
+      if (!readNow) {
+        pending.push({ ticket, download: this.staging.download(this.betweenPasses(), buffer, 4 * words) });
+        return;
+      }
       this.submit();
-    } catch (error) {
-      thrown = error as Error;
-      this.pass = this.encoder = undefined;
-    }
+      readNow(ticket, buffer, words);
+    };
+    this.witness?.begin(batch.number);
+    for (const scope of SCOPES) device.pushErrorScope(scope);
+    forEachCommand(batch.words, (code, at, end) =>
+      attempt(() => {
+        const words = batch.words.subarray(at, end);
+        if (code === Code.Dispatch) this.dispatch(words, batch.timed);
+        else if (code === Code.Read) read(words[2], this.buffer(words[0]), words[1]);
+        else this.manage(code, words);
+      }),
+    );
+    const start = performance.now();
+    attempt(() => {
+      if (batch.timed) stamps = this.resolveTimer();
+      this.submit();
+    });
+    const finished = this.finish(batch.number, pending, stamps, start);
     const errors = Promise.all(SCOPES.map(() => device.popErrorScope().catch(() => null)));
-    const finished = thrown ? Promise.reject(thrown) : this.finish(batch, pending, stamps, start);
+    this.replyInTurn(batch.number, finished, errors, thrown);
+  }
+
+  // Apart from `execute`, so that a batch's words are not held until its reply.
+  private replyInTurn(
+    number: number,
+    finished: Promise<Reply>,
+    errors: Promise<(GPUError | null)[]>,
+    thrown?: Error,
+  ): void {
     const outcome = Promise.allSettled([finished]);
     this.replied = this.replied.then(async () => {
       const [result] = await outcome;
       // Running out of memory makes invalid objects, whose use is then a validation error too.
-      const error = (await errors).find((found) => found);
-      const reply = result.status === 'fulfilled' ? result.value : { number: batch.number, reads: [] };
-      const reason =
-        error?.message ?? (result.status === 'rejected' ? await this.explain(result.reason) : undefined);
-      this.lastReplied = batch.number;
-      if (reason === undefined) return this.deliver(reply);
-      const message = `fuselane-webgpu: the GPU could not run the work: ${reason}`;
-      this.deliver({
-        number: batch.number,
-        reads: [],
-        failure: { message, lost: false, since: batch.number },
-      });
+      const error = (await errors).find((found) => found) ?? thrown;
+      if (result.status === 'fulfilled' && !error) return this.onReply(result.value);
+      const reason = error?.message ?? (await this.explain((result as PromiseRejectedResult).reason));
+      this.onReply(failureOf(number, number, reason));
     });
   }
 
   private async finish(
-    batch: Batch,
+    number: number,
     pending: Pending[],
     stamps: Download | undefined,
     start: number,
@@ -201,9 +197,13 @@ export class Runner {
       stamps?.(),
       pending.length === 0 && this.device.queue.onSubmittedWorkDone(),
     ]);
-    if (!times) return { number: batch.number, reads, ms: performance.now() - start };
-    const [first, last] = new BigUint64Array(times.buffer);
-    return { number: batch.number, reads, ms: Number(last - first) / 1e6 };
+    const [first, last] = times ? new BigUint64Array(times.buffer) : [];
+    // WebGPU lets the GPU's clock be reset between two timestamps.
+    return {
+      number,
+      reads,
+      ms: times && last >= first ? Number(last - first) / 1e6 : performance.now() - start,
+    };
   }
 
   /** A read fails a moment before the device says that it is lost, which is the better thing to report. */
@@ -212,9 +212,11 @@ export class Runner {
     return error?.message || 'a buffer could not be read';
   }
 
-  private deliver(reply: Reply): void {
-    if (reply.failure) this.reader?.reset();
-    this.onReply(reply);
+  private dispatch(words: Uint32Array, timed: boolean): void {
+    const pass = this.openPass(timed);
+    pass.setPipeline(this.pipeline(words[0]));
+    pass.setBindGroup(0, this.bindings.get(words[1]) as GPUBindGroup);
+    pass.dispatchWorkgroups(words[2], words[3]);
   }
 
   private manage(code: Code, words: Uint32Array<ArrayBuffer>): void {
@@ -271,7 +273,7 @@ export class Runner {
     const querySet = timed ? this.timer?.querySet : undefined;
     const timestampWrites = querySet && { querySet, beginningOfPassWriteIndex: 0, endOfPassWriteIndex: 1 };
     this.pass = this.betweenPasses().beginComputePass({ timestampWrites });
-    this.reader?.count(this.pass);
+    this.witness?.count(this.pass);
     return this.pass;
   }
 

@@ -15,10 +15,12 @@ export async function resultsOf(fn: Subject): Promise<Results> {
   // As tidy() does, which cannot wait. A tensor from before the scope is left alone.
   tfEngine().startScope();
   try {
-    const tensors = tensor_util.getTensorsInContainer(await fn());
+    // The scope takes whatever the program makes while it is open, so it lasts no longer than the function.
+    const result = fn();
+    const tensors = tensor_util.getTensorsInContainer(result instanceof Promise ? await result : result);
     if (tensors.length === 0)
       throw new Error('fuselane-webgpu: the function must return tensors, which are what makes it run');
-    return await Promise.all(tensors.map((tensor) => tensor.data()));
+    return Promise.all(tensors.map((tensor) => tensor.data()));
   } finally {
     tfEngine().endScope();
   }

@@ -60,6 +60,7 @@ export class Workgroups {
 
   tune(fn: Subject, { onProgress, merge, signal }: TuneOptions = {}): Promise<Uint8Array<ArrayBuffer>> {
     return this.alone(async () => {
+      signal?.throwIfAborted();
       const { gpu } = this.engine;
       const base = merge === undefined ? undefined : this.open(merge, 'tuneWorkgroups: merge');
       try {
@@ -73,7 +74,9 @@ export class Workgroups {
         gpu.open(base);
         for (let shader = 0; shader < total; shader++) {
           const time = (candidate: number, repeats: number) => this.time(shader, candidate, repeats, signal);
-          const { winner, defaultMs, tunedMs } = await race(gpu.shader(shader).candidates, time);
+          const { candidates } = gpu.shader(shader);
+          await this.warmUp(shader, candidates, signal);
+          const { winner, defaultMs, tunedMs } = await race(candidates, time);
           gpu.keep(shader, winner);
           onProgress?.({
             done: shader + 1,
@@ -138,6 +141,13 @@ export class Workgroups {
   private describe(shader: number, candidate: number): ShaderInfo {
     const { key, node } = this.engine.gpu.shader(shader);
     return { key, node, ...this.engine.gpu.tryOut(shader, candidate, 0) };
+  }
+
+  /** In one batch, so that the candidates compile side by side. */
+  private async warmUp(shader: number, candidates: number, signal?: AbortSignal): Promise<void> {
+    signal?.throwIfAborted();
+    for (let candidate = 0; candidate < candidates; candidate++) this.engine.gpu.tryOut(shader, candidate, 1);
+    await this.engine.timeQueued();
   }
 
   private async time(

@@ -5,7 +5,9 @@ namespace fuselane::gpu {
 Resident::~Resident() { all_.by_ticket_.erase(ticket_); }
 
 std::unique_ptr<Resident> Residents::make(Value& value) {
-  auto resident = std::make_unique<Resident>(*this, device_.commands.new_id(), value);
+  // Days of training use up 32 bits, while some tensors stay throughout.
+  while (by_ticket_.contains(next_ticket_)) ++next_ticket_;
+  auto resident = std::make_unique<Resident>(*this, next_ticket_++, value);
   by_ticket_[resident->ticket()] = resident.get();
   return resident;
 }

@@ -62,6 +62,7 @@ class Residents {
   Allocator& allocator_;
   fl_gpu_stats& stats_;
   std::unordered_map<Id, Resident*> by_ticket_;
+  Id next_ticket_ = 1;
 };
 
 }  // namespace fuselane::gpu
