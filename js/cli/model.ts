@@ -79,12 +79,12 @@ const layersLoader =
     if (model.weights.length > 0 && !artifacts.weightSpecs) throw new Error("it has no 'weightsManifest'");
     const { stateful } = model;
     return {
-      inputs: model.inputs.map(({ shape, dtype }, i) => ({
-        names: [model.inputNames[i]],
+      inputs: model.inputs.map(({ sourceLayer, shape, dtype }) => ({
+        names: [sourceLayer.name],
         dtype,
         shape: shape.map((dim) => dim ?? -1),
       })),
-      outputs: model.outputNames,
+      outputs: model.outputs.map(({ sourceLayer }) => sourceLayer.name),
       execute(inputs) {
         if (stateful) model.resetStates();
         return model.predictOnBatch([...inputs.values()]);

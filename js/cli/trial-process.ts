@@ -1,7 +1,6 @@
 /** The process that times one backend. trial.ts starts it. */
 import { availableParallelism } from 'node:os';
 import util from 'node:util';
-import { setBackend } from '@tensorflow/tfjs-core';
 import type { MachineLimits } from '../profile';
 import { type Backend, OWN, OWN_WASM } from './backends';
 import { compare } from './compare';
@@ -10,15 +9,12 @@ import { loadModel, type Model } from './model';
 import { loadFuselane, loadPackage } from './project';
 import { timeFor, warmAndTime } from './timing';
 import type { Job, Report, RunProfile, Started, Trial } from './trial';
-
-async function use(name: string): Promise<void> {
-  if (!(await setBackend(name))) throw new Error(`the backend '${name}' did not start`);
-}
+import { useBackend } from './use-backend';
 
 async function startOwn({ name }: Backend, threads: number | undefined): Promise<Started> {
   const { configure, info } = loadFuselane();
   configure({ threads, engine: name === OWN_WASM ? 'wasm' : undefined });
-  await use(OWN);
+  await useBackend(OWN);
   const running = info();
   return { threads: running.threads, engine: running.engine, isa: running.isa, fallback: running.fallback };
 }
@@ -27,7 +23,7 @@ async function startStock({ installed, registers }: NonNullable<Backend['stock']
   // tfjs-node calls these two, which Node 23 removed.
   Object.assign(util, { isNullOrUndefined: (value: unknown) => value == null, isArray: Array.isArray });
   await explained('it did not load', () => loadPackage(installed));
-  await use(registers);
+  await useBackend(registers);
   // The stock WebAssembly turns its threads off in Node, whatever it is told.
   if (registers !== 'tensorflow') return { threads: 1 };
   return { threads: Number(process.env.TF_NUM_INTRAOP_THREADS) || availableParallelism() };

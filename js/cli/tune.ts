@@ -1,5 +1,4 @@
 /** `fuselane tune`: finds a model's workgroup sizes on this machine's GPU, and writes them to a file. */
-import { env, setBackend } from '@tensorflow/tfjs-core';
 import { findModelFile } from '../model-files';
 import type { Adapter, Progress } from '../webgpu/node';
 import type { TuneArguments } from './arguments';
@@ -10,16 +9,7 @@ import { openOutput } from './output-file';
 import { loadFuselaneGpu } from './project';
 import { counted, figure, print, printJson, tell } from './terminal';
 import { warmAndTime } from './timing';
-
-type Gpu = ReturnType<typeof loadFuselaneGpu>;
-
-async function start(gpu: Gpu): Promise<Adapter> {
-  // Outside production mode TensorFlow.js would log a refusal with its stack. info() throws it again.
-  env().set('PROD', true);
-  await setBackend('fuselane-webgpu');
-  env().set('PROD', false);
-  return gpu.info().adapter;
-}
+import { useBackend } from './use-backend';
 
 function describeAdapter({ name, vendor, architecture, software }: Adapter): string {
   const label = software ? ', a software adapter: its times and sizes say nothing of a real GPU' : '';
@@ -40,7 +30,8 @@ export async function tune(options: TuneArguments): Promise<void> {
   const modelFile = await findModelFile(options.model);
   const file = options.output ?? `${modelFile.replace(/\.json$/i, '')}.workgroups.bin`;
   const gpu = loadFuselaneGpu();
-  const adapter = await start(gpu);
+  await useBackend('fuselane-webgpu');
+  const { adapter } = gpu.info();
   const model = await loadModel(options);
   const output = await openOutput(file);
   await explained(`${file} is left as it is, since it cannot be merged into`, () =>
