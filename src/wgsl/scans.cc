@@ -147,18 +147,18 @@ Main sum_rows(Writer& writer, const Task& task, const Launch& launch) {
                   text("(row / $0 * $1 + u32($2)) * $3 + first % $3", inputs[1].shape.count() - 1, in[1],
                        writer.read(inputs[2], 1, "k"), in[2]));
   if (inputs.size() > 3) term += " * " + writer.read(inputs[3], 1, "k");
-  // Bounds that no list has, such as the tuner's buffers hold, give an empty one.
-  const std::string loop =
-      text(R"(  let first = line * $0;
+  // The tuner's buffers hold anything. Bounds that do not start at 0, or that no list has, give empty lists.
+  const std::string loop = text(R"(  let first = line * $0;
   let row = first / $1;
   let list = row % $2;
   let begin = min(u32($3), $5);
   let given = u32($4);
-  let end = select(0u, given, given <= $5 && given - begin <= $6 * PARTS);
+  let end = select(0u, given, $8 == 0 && given <= $5 && given - begin <= $6 * PARTS);
   for (var k = begin + part; k < end; k += PARTS) { $7 }
 )",
-           lanes, in[2], inputs[1].shape.count() - 1, writer.read(inputs[1], 1, "list"),
-           writer.read(inputs[1], 1, "list + 1u"), terms, kMaxLoop, sum.add(writer, term));
+                                lanes, in[2], inputs[1].shape.count() - 1, writer.read(inputs[1], 1, "list"),
+                                writer.read(inputs[1], 1, "list + 1u"), terms, kMaxLoop,
+                                sum.add(writer, term), writer.read(inputs[1], 1, "0u"));
   return {place_in_lines(lines) + sum.start() + loop +
               with_total(writer, launch, type_of(sum.dtype, lanes), writer.write(lanes, "first", "sum")),
           ceil_div(lines, launch.size.x)};

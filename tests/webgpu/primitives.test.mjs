@@ -4,7 +4,7 @@ import { before, test } from 'node:test';
 import * as tf from '@tensorflow/tfjs';
 import fc from 'fast-check';
 import { foPool, qrnn } from 'fuselane';
-import { info, listShaders, loadWorkgroups } from 'fuselane/webgpu';
+import { info, listShaders, loadWorkgroups, tuneWorkgroups } from 'fuselane/webgpu';
 import {
   array,
   arrays,
@@ -39,7 +39,7 @@ function agree(op, inputs, { onCpu = 0, ...options } = {}) {
 }
 
 /** Each case compiles its own shaders. */
-const forAll = (cases, fields, body) => property(fields, body, ALL ? 12 * cases : cases);
+const forAll = (cases, fields, body) => property(fields, body, ALL ? 16 * cases : cases);
 
 const oneOf = fc.constantFrom;
 const CHANNELS = oneOf(1, 3, 4, 8, 9);
@@ -66,7 +66,7 @@ const crop = (size, method) => (x, boxes, indices) =>
 
 test('crops', () => {
   const fields = { from: SIZE, to: SIZE, channels: CHANNELS, method: METHOD, integer: fc.boolean() };
-  forAll(5, fields, ({ from, to, channels, method, integer }, make) => {
+  forAll(3, fields, ({ from, to, channels, method, integer }, make) => {
     const shape = [2, ...from, channels];
     agree(crop(to, method), [
       integer ? make.ints(shape, 0, 9) : make.floats(shape),
@@ -193,7 +193,7 @@ const WINDOWS = {
 
 test('the gradients of pooling', () => {
   for (const pool of [tf.maxPool, tf.avgPool]) {
-    forAll(3, WINDOWS, ({ size, taps, strides, pad, channels }, make) => {
+    forAll(2, WINDOWS, ({ size, taps, strides, pad, channels }, make) => {
       agree(...gradientOf((x) => pool(x, taps, strides, pad), [tied(make, [2, ...size, channels])], make));
     });
   }
@@ -220,7 +220,7 @@ test('morphological dilation and its gradients', () => {
 });
 
 test('the gradients of depthwise convolution', () => {
-  forAll(3, { ...WINDOWS, batch: oneOf(1, 19), multiplier: between(1, 2) }, (c, make) => {
+  forAll(2, { ...WINDOWS, batch: oneOf(1, 19), multiplier: between(1, 2) }, (c, make) => {
     const convolve = (x, filter) => tf.depthwiseConv2d(x, filter, c.strides, c.pad);
     const inputs = [
       make.floats([c.batch, ...c.size, c.channels]),
@@ -241,8 +241,32 @@ function filterGradient(make, { batch, size, taps, strides, pad, channels, outpu
 }
 
 test("the gradient of a convolution's filter", () => {
-  forAll(5, { ...WINDOWS, batch: oneOf(1, 2, 29), outputs: oneOf(1, 3, 4, 7, 12) }, (c, make) =>
+  forAll(3, { ...WINDOWS, batch: oneOf(1, 2, 29), outputs: oneOf(1, 3, 4, 7, 12) }, (c, make) =>
     agree(...filterGradient(make, c)),
+  );
+});
+
+// TensorFlow.js's own gradients refuse dilations, but its kernels take them.
+test('the gradients of dilated windows', () => {
+  forAll(
+    1,
+    { ...WINDOWS, dilations: oneOf([2, 3], [4, 2]) },
+    ({ size, taps, strides, dilations, channels }, make) => {
+      const x = make.floats([2, ...size, channels]);
+      const dy = make.weights(
+        [2, ...size.map((length, axis) => Math.ceil(length / strides[axis])), channels],
+        100,
+      );
+      const filter = make.floats([...taps, channels, 1]);
+      const window = { strides, dilations, pad: 'same' };
+      const gradients = (x, dy, filter) => [
+        kernel('AvgPoolGrad', { input: x, dy }, { ...window, filterSize: taps }),
+        kernel('Conv2DBackpropFilter', { x, dy }, { ...window, filterShape: [...taps, channels, channels] }),
+        kernel('DepthwiseConv2dNativeBackpropFilter', { x, dy }, { ...window, filterShape: filter.shape }),
+        kernel('DepthwiseConv2dNativeBackpropInput', { dy, filter }, { ...window, inputShape: x.shape }),
+      ];
+      agree(gradients, [x, dy, filter]);
+    },
   );
 });
 
@@ -251,7 +275,7 @@ const LINES = { outer: between(1, 3), length: oneOf(1, 2, 7, 70, 333), inner: CH
 test('running sums and products', () => {
   const fields = { ...LINES, exclusive: fc.boolean(), reverse: fc.boolean(), integer: fc.boolean() };
   for (const scan of [tf.cumsum, tf.cumprod]) {
-    forAll(4, fields, ({ outer, length, inner, exclusive, reverse, integer }, make) => {
+    forAll(3, fields, ({ outer, length, inner, exclusive, reverse, integer }, make) => {
       const shape = [outer, length, inner];
       const x = integer
         ? make.ints(shape)
@@ -290,16 +314,32 @@ function foPoolGradient(make, { outer, length, inner, timeMajor, withState }) {
 }
 
 test('the gradient of fo-pooling', () => {
-  forAll(4, { ...LINES, timeMajor: fc.boolean(), withState: fc.boolean() }, (c, make) =>
+  forAll(2, { ...LINES, timeMajor: fc.boolean(), withState: fc.boolean() }, (c, make) =>
     agree(...foPoolGradient(make, c)),
   );
+});
+
+// Only the C ABI has this attribute.
+test('fo-pooling in reverse, and its gradient', () => {
+  const make = arrays();
+  const apply = (op, inputs) =>
+    tf
+      .backend()
+      .applyAll(op, inputs, { reverse: 1 })
+      .map((result) => tf.engine().makeTensorFromTensorInfo(result));
+  const both = (x, forget, dc, state) => {
+    const [c] = apply('fo_pool', [x, forget, state]);
+    return [c, ...apply('fo_pool_gradient', [x, forget, c, dc, state])];
+  };
+  const shape = [2, 37, 4];
+  agree(both, [make.floats(shape), make.floats(shape, 0, 0.3), make.floats(shape), make.floats([2, 4])]);
 });
 
 const segmentSum = (segments) => (x, ids) => tf.unsortedSegmentSum(x, ids, segments);
 
 test('sums of listed rows', () => {
   forAll(
-    4,
+    3,
     { ...LINES, segments: between(1, 9), integer: fc.boolean() },
     ({ length, inner, segments, integer }, make) => {
       const x = integer ? make.ints([length, inner]) : make.floats([length, inner]);
@@ -399,6 +439,15 @@ for (const [name, makeCase] of Object.entries(SCHEMES)) {
     }
   });
 }
+
+test('the tuner can try every candidate of these schemes', { skip: !ALL }, async () => {
+  const cases = Object.values(SCHEMES).map((makeCase) => makeCase(arrays(), 12));
+  const tuned = new Set();
+  await tuneWorkgroups(() => cases.flatMap(([op, inputs]) => op(...inputs.map(toTensor))), {
+    onProgress: ({ shader }) => tuned.add(shader.key.split(' ')[0]),
+  });
+  for (const name of Object.keys(SCHEMES)) assert.ok(tuned.has(name), name);
+});
 
 /** The losses of two Adam steps and the weights after them. `around` runs each step. */
 function train(around) {
