@@ -7,20 +7,23 @@ import type { GpuOptions } from './options';
 
 export interface WorkerData {
   port: MessagePort;
-  /** Counts the worker's messages. */
+  /** The count of the worker's messages, and whether it has ended. */
   signal: Int32Array;
   options: GpuOptions;
 }
 
+/** The worker answers 'rest' and 'close' with a reply of the number -1, once Dawn has nothing left to do. */
+export type Request = Batch | 'rest' | 'close';
 export type Message = Reply | Facts | { refusal: string };
 
 const START_SECONDS = 60;
+const REST_SECONDS = 30;
 
 export class NodeDevice implements Device {
   onReply: (reply: Reply) => void = () => {};
   readonly facts: Facts;
   private readonly port: MessagePort;
-  private readonly signal = new Int32Array(new SharedArrayBuffer(4));
+  private readonly signal = new Int32Array(new SharedArrayBuffer(8));
   /** The bytes of each batch that has had no reply. */
   private readonly unanswered = new Map<number, number>();
   private lost = false;
@@ -51,6 +54,7 @@ export class NodeDevice implements Device {
     this.facts = first;
     port1.on('message', (reply: Reply) => this.receive(reply));
     port1.unref();
+    process.on('exit', this.restAtExit);
   }
 
   send(batch: Batch): void {
@@ -74,8 +78,21 @@ export class NodeDevice implements Device {
 
   close(): void {
     this.onReply = () => {};
-    this.port.postMessage(null);
+    process.off('exit', this.restAtExit);
+    this.ask('close');
     this.port.close();
+  }
+
+  // Dawn aborts the process if its thread is ended in the middle of a call.
+  private readonly restAtExit = () => this.ask('rest');
+
+  private ask(request: 'rest' | 'close'): void {
+    this.port.postMessage(request);
+    while (Atomics.load(this.signal, 1) === 0) {
+      const reply = this.next(REST_SECONDS * 1000) as Reply | undefined;
+      if (!reply || reply.number < 0) return;
+      this.receive(reply);
+    }
   }
 
   private isFarAhead(): boolean {

@@ -1,8 +1,9 @@
 /** The thread that holds the GPU in Node, so that the program's own can wait for it without yielding. */
+import { setImmediate } from 'node:timers/promises';
 import { workerData } from 'node:worker_threads';
 import { factsOf, requestDevice } from './adapter';
-import { type Batch, lossOf } from './device';
-import type { Message, WorkerData } from './node-device';
+import { lossOf } from './device';
+import type { Message, Request, WorkerData } from './node-device';
 import { Runner } from './runner';
 
 const { port, signal, options } = workerData as WorkerData;
@@ -34,17 +35,25 @@ async function start(): Promise<void> {
   alive.push(gpu, device);
   const runner = new Runner(device);
   runner.onReply = post;
-  port.on('message', (batch: Batch | null) => {
-    if (batch) return runner.run(batch);
-    runner.close();
-    device.destroy();
-    alive.length = 0;
-    port.close();
+  port.on('message', async (request: Request) => {
+    if (typeof request === 'object') return runner.run(request);
+    await runner.idle();
+    if (request === 'close') {
+      runner.close();
+      device.destroy();
+      await device.lost;
+    }
+    // Dawn polls once more after its last promise.
+    await setImmediate();
+    post({ number: -1, reads: [] });
   });
   post(factsOf(device, 'device'));
 }
 
 // The other thread may be waiting, and would do so for ever.
 process.on('uncaughtException', (error) => post(lossOf(`its thread failed: ${error.message}`)));
-process.on('exit', () => post(lossOf('its thread ended')));
+process.on('exit', () => {
+  Atomics.store(signal, 1, 1);
+  post(lossOf('its thread ended'));
+});
 start().catch((error) => post({ refusal: error.message }));

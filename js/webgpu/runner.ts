@@ -45,6 +45,8 @@ export class Runner {
   private timer?: { querySet: GPUQuerySet; times: GPUBuffer };
   /** Settles when every batch that has run has had its reply. */
   private replied = Promise.resolve();
+  /** And this when every batch has run. */
+  private compiled = Promise.resolve();
 
   constructor(
     private readonly device: GPUDevice,
@@ -69,7 +71,7 @@ export class Runner {
       const [result] = await Promise.all([compiled, this.device.popErrorScope()]);
       pipeline.compiled ??= result;
     };
-    Promise.allSettled(fresh.map(compile)).then(() => {
+    this.compiled = Promise.allSettled([this.compiled, ...fresh.map(compile)]).then(() => {
       queued.ready = true;
       this.drain(false);
     });
@@ -86,6 +88,12 @@ export class Runner {
   drain(all: boolean): void {
     while (this.queue.length > 0 && (all || this.queue[0].ready))
       this.execute((this.queue.shift() as Queued).batch);
+  }
+
+  /** Resolves once every batch so far has had its reply. */
+  async idle(): Promise<void> {
+    await this.compiled;
+    await this.replied;
   }
 
   close(): void {

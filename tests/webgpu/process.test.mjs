@@ -35,6 +35,11 @@ for (const [title, engine, options] of [
   });
 }
 
+it('process.exit() while the GPU is busy is a clean exit, and its handlers can still read', () => {
+  assert.doesNotMatch(run(REAL, { args: ['exit'] }).stderr, /FATAL/);
+  assert.equal(run(REAL, { args: ['exit', 'and read'] }).atExit, 3996);
+});
+
 const standIn = (requestAdapter) =>
   `export const globals = {}; export const create = () => ({ requestAdapter: ${requestAdapter} });`;
 

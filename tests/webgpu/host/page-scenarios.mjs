@@ -74,6 +74,7 @@ export const PAGE_SCENARIOS = {
     frame.remove();
   },
 
+  // Last, because an option cannot be taken back.
   async "a page's own device is used, and is not destroyed"({ restart, configure, spy }) {
     await restart();
     tf.removeBackend(NAME);
@@ -89,7 +90,5 @@ export const PAGE_SCENARIOS = {
     await fails(() => pending.dataSync(), /device is lost/);
     await device.lost;
     await fails(() => times(2).dataSync(), /device was lost/);
-    tf.removeBackend(NAME);
-    configure({ device: undefined });
   },
 };

@@ -7,6 +7,12 @@ async function work() {
   if (!(await tf.setBackend('fuselane-webgpu'))) return { started: false };
   const x = tf.tensor1d(Float32Array.from({ length: 1000 }, (_, i) => i));
   const values = [tf.mul(x, 2).dataSync()[999]];
+  if (process.argv[2] === 'exit') {
+    if (process.argv[3]) process.on('exit', () => print({ atExit: tf.mul(x, 4).dataSync()[999] }));
+    else print({});
+    for (let i = 0; i < 60; i++) tf.sub(x, i).data();
+    process.exit(0);
+  }
   // The pause lets whatever starting began in the background end.
   const pause = () => new Promise((resolve) => setTimeout(resolve, 200));
   await pause();
