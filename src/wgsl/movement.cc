@@ -55,9 +55,10 @@ Body element(Writer& writer, const Node& node, const primitive::Concat& concat, 
   Index start = 0;
   for (const Use& part : node.inputs) {
     const Index width = width_of(part.shape);
+    if (width == 0) continue;  // WebGPU cannot bind an empty buffer.
     const std::string value = writer.read(part, lanes, text("row * $0 + at - $1", width, start));
     start += width;
-    body += text(&part == &node.inputs.back() ? "  return $0;\n" : "  if (at < $1) { return $0; }\n", value,
+    body += text(start == width_of(node.shape) ? "  return $0;\n" : "  if (at < $1) { return $0; }\n", value,
                  start);
   }
   return body;

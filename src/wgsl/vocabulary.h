@@ -187,6 +187,11 @@ inline Floats as_rounded(const Floats& x) {
   return hn::make<float>("bitcast<$3>(bitcast<$5>($0) | $5(job.zero))", x);
 }
 
+// The compiler cannot tell that this is `x`, even where `x` came from `as_rounded`.
+inline Floats disguised(const Floats& x) {
+  return hn::make<float>("bitcast<$3>(bitcast<$5>($0) ^ $5(job.zero))", x);
+}
+
 // a * b - near, exactly, where `near` is that product to within a few units. WGSL's fma may round twice, so
 // this is Dekker's sum of the products of 12-bit halves.
 inline Floats product_past(const Floats& a, const Floats& b, const Floats& near) {
