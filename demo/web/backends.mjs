@@ -19,6 +19,18 @@ export const BACKENDS = [
     },
   },
   {
+    name: 'fuselane-webgpu',
+    isOurs: true,
+    async start(tf) {
+      const { info } = await import('fuselane/webgpu');
+      // After a failed start, info() throws the reason.
+      await tf.setBackend('fuselane-webgpu');
+      const { name, vendor, software } = info().adapter;
+      if (software) throw new Error('Skipped: the GPU is emulated, and would take minutes.');
+      return `GPU, ${name || vendor}`;
+    },
+  },
+  {
     name: 'wasm',
     async start(tf) {
       const { getThreadsCount, setThreadsCount, setWasmPaths } = await import(

@@ -84,6 +84,7 @@ describe('the web demo', () => {
         width: item.querySelector('.bar').getBoundingClientRect().width,
       })),
     );
+    assert.match(rows.find(({ name }) => name === 'fuselane-webgpu').detail, /found no adapter/);
     const timed = rows.filter(({ time }) => time !== 'unavailable');
     assert.deepEqual(
       timed.map(({ name }) => name),
@@ -98,7 +99,7 @@ describe('the web demo', () => {
     }
     assert.ok(timed[0].width < shorter);
     assert.deepEqual(
-      problems.filter((problem) => !/webgl|GL Driver/i.test(problem)),
+      problems.filter((problem) => !/webgl|GL Driver|adapter|fuselane-webgpu failed/i.test(problem)),
       [],
     );
   });

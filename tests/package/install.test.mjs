@@ -23,8 +23,9 @@ describe('the installed package', () => {
     assert.ok(!project.files.includes('binding.gyp'));
   });
 
-  it('holds the addon and the licence', () => {
-    for (const file of [ADDON, 'LICENSE']) assert.ok(project.files.includes(file), file);
+  it('holds the addon, the licence, and the files that the GPU backend opens by name', () => {
+    for (const file of [ADDON, 'LICENSE', 'dist/webgpu-worker.mjs', 'dist/wasm/fuselane-webgpu.wasm'])
+      assert.ok(project.files.includes(file), file);
   });
 
   for (const program of ['import.mjs', 'require.cjs']) {

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { after, before, describe, it } from 'node:test';
-import { openPage } from '../../harness/browser.mjs';
+import { serveDemo } from '../../demo/web/serve.mjs';
+import { launchChromium, openPage } from '../../harness/browser.mjs';
 import { inRoot } from '../../scripts/lib/paths.mjs';
 import { PAGE_SCENARIOS } from './host/page-scenarios.mjs';
 import { testModels, testScenarios } from './host/suite.mjs';
@@ -34,4 +35,26 @@ it('Chromium with no adapter: setBackend() resolves false, and says why', async 
   assert.equal(started, false);
   for (const said of [reason, page.problems.join()])
     assert.match(said, /cannot start: WebGPU found no adapter/);
+});
+
+describe("the web demo's GPU row", { skip: process.env.FUSELANE_TEST_ALL !== '1' && 'slow' }, () => {
+  async function rowWith(t, prelude) {
+    const [site, browser] = [await serveDemo(0), await launchChromium([], { webgpu: true })];
+    t.after(() => browser.close().then(site.close));
+    const page = await browser.newPage();
+    await page.route('**/worker.js', async (route) => {
+      const response = await route.fetch();
+      await route.fulfill({ response, body: prelude + (await response.text()) });
+    });
+    await page.goto(site.url);
+    const detail = page.locator('[data-name=fuselane-webgpu] .detail', { hasText: /./ });
+    return detail.textContent({ timeout: 600_000 });
+  }
+
+  it('skips an emulated GPU', async (t) => assert.match(await rowWith(t, ''), /^Skipped/));
+  it('finds the faces on a card', async (t) => {
+    const card =
+      "Object.defineProperty(GPUDevice.prototype, 'adapterInfo', { value: { vendor: 'testers' } });";
+    assert.equal(await rowWith(t, card), 'GPU, testers · 3 faces');
+  });
 });
