@@ -1,5 +1,5 @@
 /** Reads the command line. */
-import { parseArgs } from 'node:util';
+import { type ParseArgsConfig, parseArgs } from 'node:util';
 import { checkOptions } from '../options';
 import { messageOf, UsageError } from './errors';
 
@@ -45,6 +45,15 @@ function asUsage<T>(body: () => T): T {
   }
 }
 
+/** parseArgs would take the `-1,1` of `--input-range -1,1` for an option. */
+function joinNegatives(args: string[]): string[] {
+  const joins = (i: number): boolean => /^--[\w-]+$/.test(args[i - 1] ?? '') && /^-[\d.]/.test(args[i] ?? '');
+  return args.flatMap((arg, i) => (joins(i) ? [] : joins(i + 1) ? `${arg}=${args[i + 1]}` : arg));
+}
+
+const parse = <Options extends ParseArgsConfig['options']>(args: string[], options: Options) =>
+  asUsage(() => parseArgs({ args: joinNegatives(args), options, allowPositionals: true }));
+
 const DECIMAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 const toNumber = (text: string): number => (DECIMAL.test(text.trim()) ? Number(text) : Number.NaN);
 
@@ -83,7 +92,7 @@ const isShape = (dims: number[]): boolean => dims.every((dim) => Number.isSafeIn
 const isRange = (ends: number[]): boolean =>
   ends.length === 2 && ends.every(Number.isFinite) && ends[0] <= ends[1];
 
-type CommonValues = ReturnType<typeof parseArgs<{ options: typeof COMMON }>>['values'];
+type CommonValues = ReturnType<typeof parse<typeof COMMON>>['values'];
 
 function common(values: CommonValues, positionals: string[]): ModelArguments {
   if (positionals.length === 0) throw new UsageError('Name a model.json, or the folder that holds it');
@@ -105,7 +114,7 @@ function common(values: CommonValues, positionals: string[]): ModelArguments {
 
 export function benchArguments(args: string[]): BenchArguments {
   const options = { ...COMMON, threads: TEXT, backends: TEXT, steps: TEXT, timeout: TEXT };
-  const { values, positionals } = asUsage(() => parseArgs({ args, options, allowPositionals: true }));
+  const { values, positionals } = parse(args, options);
   const threads = /^\d+$/.test(values.threads ?? '') ? Number(values.threads) : values.threads;
   return {
     ...common(values, positionals),
@@ -123,7 +132,7 @@ export function benchArguments(args: string[]): BenchArguments {
 
 export function tuneArguments(args: string[]): TuneArguments {
   const options = { ...COMMON, output: { type: 'string', short: 'o' } } as const;
-  const { values, positionals } = asUsage(() => parseArgs({ args, options, allowPositionals: true }));
+  const { values, positionals } = parse(args, options);
   if (values.output === '') throw new UsageError('--output must name a file');
   return { ...common(values, positionals), output: values.output };
 }

@@ -31,8 +31,23 @@ interface Loaded {
 
 type Loader = (artifacts: io.ModelArtifacts) => Promise<Loaded>;
 
-function graphInputs(model: GraphModel, artifacts: io.ModelArtifacts): Declared[] {
-  const { node } = artifacts.modelTopology as { node: { name: string; op: string }[] };
+interface GraphNode {
+  name: string;
+  op: string;
+  input?: string[];
+}
+
+/** The converter trips over a broken edge with a TypeError that names nothing. */
+function checkEdges(nodes: GraphNode[]): void {
+  const names = new Set(nodes.map(({ name }) => name));
+  for (const { name, input = [] } of nodes) {
+    // An edge may name one of a node's outputs, or be only a control dependency.
+    const broken = input.find((edge) => !names.has(String(edge).replace(/^\^|:.*/gs, '')));
+    if (broken !== undefined) throw new Error(`the node '${name}' reads '${broken}', which the graph lacks`);
+  }
+}
+
+function graphInputs(model: GraphModel, nodes: GraphNode[]): Declared[] {
   const signature = model.modelSignature as { inputs?: Record<string, { resourceId?: unknown }> } | undefined;
   const keys = model.inputNodes;
   return (
@@ -41,7 +56,7 @@ function graphInputs(model: GraphModel, artifacts: io.ModelArtifacts): Declared[
         names: [keys[i], name],
         dtype: dtype ?? 'float32',
         shape: shape ?? undefined,
-        optional: node.some((each) => each.name === name && each.op === 'PlaceholderWithDefault'),
+        optional: nodes.some((each) => each.name === name && each.op === 'PlaceholderWithDefault'),
       }))
       // The model feeds its own tables.
       .filter(({ names }) => signature?.inputs?.[names[0]]?.resourceId == null)
@@ -51,10 +66,14 @@ function graphInputs(model: GraphModel, artifacts: io.ModelArtifacts): Declared[
 const graphLoader =
   (converter: typeof import('@tensorflow/tfjs-converter')): Loader =>
   async (artifacts) => {
-    const model = await converter.loadGraphModel({ load: async () => artifacts });
+    const { node: nodes } = artifacts.modelTopology as { node: GraphNode[] };
+    const model = await converter.loadGraphModel({ load: async () => artifacts }).catch((error) => {
+      checkEdges(nodes);
+      throw error;
+    });
     let isDynamic = false;
     return {
-      inputs: graphInputs(model, artifacts),
+      inputs: graphInputs(model, nodes),
       outputs: model.outputNodes,
       execute(inputs) {
         try {

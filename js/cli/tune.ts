@@ -39,13 +39,8 @@ export async function tune(options: TuneArguments): Promise<void> {
   );
   if (!options.json) print(describeAdapter(adapter), ...model.facts.inputs.map(describeInput));
 
-  const timeWith = async (sizes: Uint8Array | null): Promise<number> => {
-    gpu.loadWorkgroups(sizes);
-    // This one compiles the shaders.
-    await explained(`${modelFile} failed to run`, model.run);
-    return (await warmAndTime(options.seconds, model.run)).ms;
-  };
-  const defaultMs = await timeWith(null);
+  // The tuner would dispose the tables that a graph makes in its first run.
+  await explained(`${modelFile} failed to run`, model.run);
   const tuned: Progress[] = [];
   const onProgress = (progress: Progress): void => {
     tuned.push(progress);
@@ -56,14 +51,24 @@ export async function tune(options: TuneArguments): Promise<void> {
     throw new Error(`${modelFile} runs no shader at these input shapes, so there is nothing to tune`);
   }
   await output.replace(bytes);
-  const tunedMs = await timeWith(bytes);
+
+  const timeWith = async (sizes: Uint8Array | null): Promise<number> => {
+    gpu.loadWorkgroups(sizes);
+    // This one compiles the shaders.
+    await model.run();
+    return (await warmAndTime(options.seconds, model.run)).ms;
+  };
+  // One after the other, so that both find the GPU equally warm. The same sizes would differ only by noise.
+  const faster = tuned.filter(isFaster).length;
+  const defaultMs = await timeWith(null);
+  const tunedMs = faster > 0 ? await timeWith(bytes) : defaultMs;
 
   const merged = output.old !== undefined;
   const shaders = tuned.map(({ shader, defaultMs, tunedMs }) => ({ ...shader, defaultMs, tunedMs }));
   if (options.json)
     return printJson({ model: model.facts, adapter, file, merged, defaultMs, tunedMs, shaders });
   print(
-    `Found a faster size for ${tuned.filter(isFaster).length} of ${counted(tuned.length, 'shader')}.`,
+    `Found a faster size for ${faster} of ${counted(tuned.length, 'shader')}.`,
     `The model takes ${figure(defaultMs)} ms with the default sizes, and ${figure(tunedMs)} ms with the tuned ones${adapter.software ? ' (software adapter)' : ''}.`,
     `${merged ? 'Merged into' : 'Wrote'} ${file}. Give its bytes to loadWorkgroups() of 'fuselane/webgpu'.`,
   );

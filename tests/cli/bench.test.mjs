@@ -87,11 +87,13 @@ describe('bench', () => {
       '--threads=2',
       '--backends=none',
       '--input-shape=[1, 8, 8, 3]',
+      ...['--input-range', '-1,1'],
     ];
     const { status, stdout, stderr } = project.run(['bench', ...args]);
     assert.equal(status, 0, stderr);
     assert.match(stdout, /^my conv.model.json: a layers model with 1 output/);
     assert.match(stdout, /fuselane \S+ \(\w+\) +2 +[\d.]+ +[\d.]+ +1\.00x/);
+    assert.match(stdout, /float32 \[1,8,8,3\], random from -1 to 1/);
     assert.match(stdout, /limits: [\d.]+ GFLOP\/s, and [\d.]+ GB\/s/);
     assert.match(stdout, /conv 3x3 +\[1,8,8,3\] > \[1,6,6,4\] +add, relu/);
   });
@@ -184,6 +186,7 @@ describe('bench', () => {
       'odd/model.json failed to run',
       'Fancy',
     ]);
+    assertRefuses(bench(placeholder('x', [1]), node('y', 'Relu', 'z:0')), 1, ["the node 'y' reads 'z:0'"]);
     const noise = [placeholder('x', [50]), node('s', 'Shape', 'x'), node('y', 'RandomUniform', 's')];
     const { status, stdout } = project.run([...bench(...noise), '--backends', 'tfjs-backend-cpu']);
     assert.equal(status, 0);
