@@ -1,10 +1,9 @@
 // Times the backends one after another, then prints the comparison.
 import { writeFileSync } from 'node:fs';
-import os from 'node:os';
 import { step, UserError } from '../scripts/lib/run.mjs';
 import { compare } from './compare.mjs';
 import { openHost } from './hosts.mjs';
-import { formatReport } from './report.mjs';
+import { describeMachine, formatReport } from './report.mjs';
 
 async function timeBackend(backend, options) {
   const { suite, seconds, threads } = options;
@@ -34,7 +33,7 @@ export async function runBenchmark(options) {
   for (const backend of options.backends) backends[backend] = await timeBackend(backend, options);
   const { suite, cases, threads, seconds } = options;
   const results = {
-    hardware: `${os.cpus()[0]?.model.trim()}, ${os.availableParallelism()} cores, ${os.type()} ${os.arch()}`,
+    hardware: describeMachine(),
     ...{ suite, cases, threads, seconds, backends },
     comparisons: compare(backends, options),
   };

@@ -6,7 +6,8 @@ const COMPARISONS = [
   { backend: 'fuselane-wasm', peers: ['tfjs-wasm'], target: 1.3 },
 ];
 
-const geometricMean = (ratios) => Math.exp(ratios.reduce((sum, x) => sum + Math.log(x), 0) / ratios.length);
+export const geometricMean = (ratios) =>
+  Math.exp(ratios.reduce((sum, x) => sum + Math.log(x), 0) / ratios.length);
 
 /** Compares each engine, case by case, with the faster of the peers that can run it. Its own failure gives NaN. */
 export function compare(backends, { suite, cases, threads }) {

@@ -2,6 +2,7 @@
 import * as tf from '@tensorflow/tfjs';
 import { readModel } from '../harness/assets.mjs';
 import { startBackend } from '../harness/backends.mjs';
+import { answerCalls } from './process.mjs';
 import { timeCase } from './time-case.mjs';
 
 /** Also reports the cores that were busy, which shows whether a backend kept to its threads. */
@@ -12,12 +13,4 @@ async function time(request) {
   return { ...result, busyCores: (user + system) / 1000 / (performance.now() - start) };
 }
 
-const CALLS = { start: startBackend, time };
-
-process.on('message', async ([name, ...args]) => {
-  try {
-    process.send({ value: await CALLS[name](...args) });
-  } catch (error) {
-    process.send({ error: error.message });
-  }
-});
+answerCalls({ start: startBackend, time });

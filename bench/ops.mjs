@@ -1,7 +1,7 @@
 // Single primitives, each small (where overhead shows) and large (where the inner loop does).
 import { onEach } from './cases.mjs';
 
-function matMul({ m, k, n, batch, transposeA = false, transposeB = false }) {
+export function matMul({ m, k, n, batch, transposeA = false, transposeB = false }) {
   const shape = (rows, columns, flip) => [
     ...(batch ? [batch] : []),
     ...(flip ? [columns, rows] : [rows, columns]),
@@ -13,7 +13,7 @@ function matMul({ m, k, n, batch, transposeA = false, transposeB = false }) {
   };
 }
 
-function conv({ kernel, side, from, to, stride = 1 }) {
+export function conv({ kernel, side, from, to, stride = 1 }) {
   const [x, filter] = [
     [1, side, side, from],
     [kernel, kernel, from, to],
@@ -25,7 +25,7 @@ function conv({ kernel, side, from, to, stride = 1 }) {
   };
 }
 
-function depthwise({ kernel, side, channels }) {
+export function depthwise({ kernel, side, channels }) {
   const [x, filter] = [
     [1, side, side, channels],
     [kernel, kernel, channels, 1],

@@ -1,5 +1,5 @@
 // The benchmark's command line. It imports no package, so that it is checked before anything is installed.
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { fromUser } from '../scripts/lib/paths.mjs';
@@ -34,8 +34,18 @@ const OPTIONS = {
   help: flag,
 };
 
-function refuse(option, value, expected) {
+export function refuse(option, value, expected) {
   throw new UserError(`--${option} cannot be '${value}': it takes ${expected}.`);
+}
+
+/** Checked at the start, so that a long run does not end with nowhere to put its results. */
+export function fileToWrite(option, value) {
+  if (value === undefined) return undefined;
+  const file = fromUser(value);
+  const isFolder = (place) => existsSync(place) && statSync(place).isDirectory();
+  if (isFolder(file) || !isFolder(path.dirname(file)))
+    refuse(option, value, 'a file in a folder that exists');
+  return file;
 }
 
 function choose(option, list, known, matches = (name, word) => name === word) {
@@ -54,8 +64,7 @@ export function parseOptions(args) {
   if (!Number.isInteger(threads) || threads < 1) refuse('threads', values.threads, 'a positive whole number');
   const seconds = Number(values.seconds ?? SUITES[suite].seconds);
   if (!Number.isFinite(seconds) || seconds <= 0) refuse('seconds', values.seconds, 'a positive number');
-  const json = values.json && fromUser(values.json);
-  if (json && !existsSync(path.dirname(json))) refuse('json', values.json, 'a file in a folder that exists');
+  const json = fileToWrite('json', values.json);
   const matches = suite === 'models' ? undefined : (name, word) => name.startsWith(word);
   const cases = choose('models', values.models, SUITES[suite].names, matches);
   const backends = choose('backends', values.backends, browser ? BROWSER_BACKENDS : NODE_BACKENDS);

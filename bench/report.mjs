@@ -1,8 +1,12 @@
 // The results as text, with a Markdown table that can be pasted as it is.
+import os from 'node:os';
 import { SUITES } from './suites.mjs';
 
-const figure = (x) => (x >= 100 ? x.toFixed(0) : x.toPrecision(3));
-const ratio = (x) => (Number.isFinite(x) ? `${x.toFixed(2)}x` : '-');
+export const describeMachine = () =>
+  `${os.cpus()[0]?.model.trim()}, ${os.availableParallelism()} cores, ${os.type()} ${os.arch()}`;
+
+export const figure = (x) => (x >= 100 ? x.toFixed(0) : x.toPrecision(3));
+export const ratio = (x) => (Number.isFinite(x) ? `${x.toFixed(2)}x` : '-');
 
 function cell({ ms, gflops, error }) {
   if (error) return 'failed';

@@ -15,16 +15,26 @@ export function listHumanModels() {
   return files.map((file) => path.basename(file, '.json')).sort();
 }
 
-function plainModelFiles(file) {
-  const read = (name) => readFileSync(inRoot('node_modules', path.dirname(file), name));
-  return { json: JSON.parse(read(path.basename(file))), readShard: read };
+/** nsfwjs wraps each file in a script, with the weights as base64. */
+function nsfwModel(name) {
+  const locate = (file) => inRoot('node_modules/nsfwjs/dist/models', name, `${file}.min.js`);
+  const topology = locate('model');
+  // Loading a layers model edits its topology, and require() would hand the edited one out again.
+  const json = structuredClone(require(topology));
+  return { topology, json, locate, read: (file) => Buffer.from(require(file), 'base64') };
 }
 
-/** nsfwjs wraps each file in a script, with the weights as base64. */
-function nsfwModelFiles(name) {
-  const read = (file) => require(inRoot('node_modules/nsfwjs/dist/models', name, `${file}.min.js`));
-  // Loading a layers model edits its topology, and require() would hand the edited one out again.
-  return { json: structuredClone(read('model')), readShard: (file) => Buffer.from(read(file), 'base64') };
+function plainModel(file) {
+  const topology = inRoot('node_modules', file);
+  const locate = (shard) => path.join(path.dirname(topology), shard);
+  return { topology, json: JSON.parse(readFileSync(topology)), locate, read: (shard) => readFileSync(shard) };
+}
+
+function findModel(name) {
+  const model = name.startsWith('nsfw:')
+    ? nsfwModel(name.slice(5))
+    : plainModel(name.endsWith('.json') ? name : `${HUMAN_MODELS}/${name}.json`);
+  return { ...model, shards: model.json.weightsManifest.flatMap((group) => group.paths).map(model.locate) };
 }
 
 /**
@@ -32,11 +42,14 @@ function nsfwModelFiles(name) {
  * 'nsfw:' and a folder of nsfwjs, or the path of a .json file under node_modules.
  */
 export function readModel(name) {
-  const { json, readShard } = name.startsWith('nsfw:')
-    ? nsfwModelFiles(name.slice(5))
-    : plainModelFiles(name.endsWith('.json') ? name : `${HUMAN_MODELS}/${name}.json`);
-  const shards = json.weightsManifest.flatMap((group) => group.paths).map((file) => readShard(file));
-  return { json, weights: new Uint8Array(Buffer.concat(shards)).buffer };
+  const { json, shards, read } = findModel(name);
+  return { json, weights: new Uint8Array(Buffer.concat(shards.map(read))).buffer };
+}
+
+/** The files that `readModel(name)` reads. */
+export function listModelFiles(name) {
+  const { topology, shards } = findModel(name);
+  return [topology, ...shards];
 }
 
 export const SAMPLE_PHOTO = inRoot('node_modules/@vladmandic/face-api/demo/sample3.jpg');

@@ -6,15 +6,21 @@ import { inRoot } from '../scripts/lib/paths.mjs';
 
 const PREFIX = inRoot('.toolchain/gpu');
 
-/** Installs Mesa's lavapipe if need be. With FUSELANE_REAL_GPU=1, and off Linux, the machine's own GPU is used. */
+/** Installs Vulkan's loader and Mesa's lavapipe if need be, and gives their folder. */
+export function vulkanLibraries() {
+  ensureEnvironment({ file: 'environment-gpu.yml', prefix: PREFIX });
+  return path.join(PREFIX, 'lib');
+}
+
+/** With FUSELANE_REAL_GPU=1, and off Linux, the machine's own GPU is used. */
 export function gpuEnv() {
   if (process.env.FUSELANE_REAL_GPU === '1' || process.platform !== 'linux') return process.env;
-  ensureEnvironment({ file: 'environment-gpu.yml', prefix: PREFIX });
+  const libraries = vulkanLibraries();
   const drivers = path.join(PREFIX, 'share/vulkan/icd.d');
   return {
     ...process.env,
     VK_ICD_FILENAMES: path.join(drivers, readdirSync(drivers)[0]),
     // For the Vulkan loader, which Dawn opens by name.
-    LD_LIBRARY_PATH: path.join(PREFIX, 'lib'),
+    LD_LIBRARY_PATH: libraries,
   };
 }

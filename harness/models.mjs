@@ -37,18 +37,25 @@ export function modelFromFiles(tf, { json, weights }) {
  * Loads a model on the current backend. `readModel(name)` gives its files, as `{json, weights}`.
  * `run(values)` does what an application does for each frame: a new input tensor, the model, and a read
  * of every output. It returns `{shape, dtype, values}` for each output and leaves no tensor behind.
+ * `apply(values)` gives the outputs as tensors.
  */
 export async function loadModel(tf, name, readModel) {
   const model = await modelFromFiles(tf, await readModel(name));
   const isGraph = model instanceof tf.GraphModel;
   const { side, dtype, layout } = MODELS[name];
   const inputShape = layout === 'NCHW' ? [1, 3, side, side] : [1, side, side, 3];
+  function apply(values) {
+    const x = tf.tensor(values, inputShape, dtype);
+    const ys = [isGraph ? model.execute(x) : model.predictOnBatch(x)].flat();
+    x.dispose();
+    return ys;
+  }
   return {
+    apply,
     run(values) {
-      const x = tf.tensor(values, inputShape, dtype);
-      const ys = [isGraph ? model.execute(x) : model.predictOnBatch(x)].flat();
+      const ys = apply(values);
       const outputs = ys.map((y) => ({ shape: y.shape, dtype: y.dtype, values: y.dataSync() }));
-      tf.dispose([x, ...ys]);
+      tf.dispose(ys);
       return outputs;
     },
     dispose: () => model.dispose(),
