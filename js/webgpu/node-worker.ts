@@ -4,16 +4,19 @@ import { workerData } from 'node:worker_threads';
 import { factsOf, requestDevice } from './adapter';
 import { lossOf } from './device';
 import type { Message, Request, WorkerData } from './node-device';
+import { slowDownPolling } from './node-polling';
 import { Runner } from './runner';
 
 const { port, signal, options } = workerData as WorkerData;
 // Dawn shuts down when its instance is collected.
 const alive: unknown[] = [];
+const stir = slowDownPolling();
 
 function post(message: Message): void {
   port.postMessage(message, 'reads' in message ? message.reads.map(({ words }) => words.buffer) : []);
   Atomics.add(signal, 0, 1);
   Atomics.notify(signal, 0);
+  stir();
 }
 
 async function loadDawn(): Promise<GPU> {
@@ -36,6 +39,7 @@ async function start(): Promise<void> {
   const runner = new Runner(device);
   runner.onReply = post;
   port.on('message', async (request: Request) => {
+    stir();
     if (typeof request === 'object') return runner.run(request);
     await runner.idle();
     if (request === 'close') {

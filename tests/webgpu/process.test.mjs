@@ -29,7 +29,13 @@ for (const [title, engine, options] of [
 ]) {
   it(`${title} gets its last read, idles at no cost, and ends by itself`, () => {
     const { idleCores, stderr, ...report } = run(REAL, options);
-    assert.deepEqual(report, { started: true, values: [1998, 2997], downloads: 2, engine });
+    assert.deepEqual(report, {
+      started: true,
+      values: [1998, 2997],
+      downloads: 2,
+      capped: [256, 2 ** 28],
+      engine,
+    });
     assert.ok(idleCores < 0.1, `it kept ${idleCores} cores busy`);
     assert.doesNotMatch(stderr, /fuselane|Error/);
   });

@@ -3,7 +3,8 @@ const { isMainThread, parentPort, Worker } = require('node:worker_threads');
 
 async function work() {
   const tf = require('@tensorflow/tfjs-core');
-  const { info } = require('fuselane/webgpu');
+  const { configure, info } = require('fuselane/webgpu');
+  configure({ limits: { maxComputeInvocationsPerWorkgroup: 256, maxBufferSize: 1 } });
   if (!(await tf.setBackend('fuselane-webgpu'))) return { started: false };
   const x = tf.tensor1d(Float32Array.from({ length: 1000 }, (_, i) => i));
   const values = [tf.mul(x, 2).dataSync()[999]];
@@ -21,8 +22,9 @@ async function work() {
   const { user, system } = process.cpuUsage(before);
   // Nothing but this read keeps the process alive now.
   values.push((await tf.mul(x, 3).data())[999]);
-  const { downloads, cpu } = info();
-  return { started: true, values, downloads, engine: cpu.engine, idleCores: (user + system) / 200e3 };
+  const { downloads, cpu, limits } = info();
+  const capped = [limits.maxComputeInvocationsPerWorkgroup, limits.maxBufferSize];
+  return { started: true, values, downloads, capped, engine: cpu.engine, idleCores: (user + system) / 200e3 };
 }
 
 const print = (report) => console.log(JSON.stringify(report));
