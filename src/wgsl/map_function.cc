@@ -22,7 +22,7 @@ constexpr bool kChooses = kIsAmong<Op, arithmetic::Copy, arithmetic::Clamp, arit
 
 template <class Op, class T>
 Vector<T> parameter(size_t number) {
-  const Vector<T> value{term(text("a#0", number))};
+  Vector<T> value{term(text("a#0", number))};
   if constexpr (std::is_same_v<T, float> && kCancels<Op>) return number == 1 ? disguised(value) : value;
   return value;
 }

@@ -126,7 +126,10 @@ describe('exactly as on the CPU', () => {
       floats,
     ],
     'floor division of floats': [tf.floorDiv, columnsOf(pairs.filter(([a, b]) => !isSubnormal(a / b)))],
-    'one tensor on both sides': [(x) => together(['sub', 'squaredDifference', 'div', 'floorDiv'])(x, x), floats],
+    'one tensor on both sides': [
+      (x) => together(['sub', 'squaredDifference', 'div', 'floorDiv'])(x, x),
+      floats,
+    ],
     'a chain, of which each op rounds by itself': [(a, b) => a.mul(b).add(a).sub(a), floats],
     'float comparisons': [together(COMPARISONS), floats],
     'clip, step and where': [

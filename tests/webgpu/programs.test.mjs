@@ -62,7 +62,7 @@ describe('with small tensors on the CPU, as by default', () => {
   before(() => startGpu({ cpuElements: 256 }));
 
   it('programs agree, while their work crosses between the two', () => {
-    assertMeaningful(checkPrograms(programs('small', 8), ALL ? 40 : 3, { seed: 200 }));
+    assertMeaningful(checkPrograms(programs('small', 8), ALL ? 40 : 3, { seed: 200, twoDevices: true }));
     const { dispatches, cpuPrimitives } = info();
     assert.ok(dispatches > 0 && cpuPrimitives > 0, `${dispatches} dispatches, ${cpuPrimitives} on the CPU`);
   });

@@ -58,7 +58,7 @@ const BIAS_ROUNDING = 64 * UNIT;
  * Checks each op by itself, on the inputs that it really had, so that no error builds up. Gives a map from
  * each node to its unfused values, with how far fused ones may drift from them.
  */
-function checkUnfused(nodes, unfused) {
+function checkUnfused(nodes, unfused, twoDevices) {
   const loose = reordered(nodes);
   const estimates = new Map();
   for (const [i, node] of nodes.entries()) {
@@ -69,7 +69,7 @@ function checkUnfused(nodes, unfused) {
     const local = node.reference(...inputs.map(({ values }) => exact(values)));
     assertWithin(unfused.get(node), node, local, `unfused %${i}`);
     const drifts = !inputs.every(isExact);
-    if (!drifts && !loose.has(node)) continue;
+    if (!drifts && !loose.has(node) && !twoDevices) continue;
     const { errors } = drifts ? node.reference(...inputs) : local;
     const relative = loose.has(node) ? BIAS_ROUNDING : 0;
     estimate.errors = errors.map((error, k) => {
@@ -95,9 +95,14 @@ function count(tally, { values, errors }) {
 
 /**
  * Runs a program `rounds` times on the same variables, and gives some of them new values while each
- * round is pending. `spoil(leaves, random)` may change the arrays that are drawn.
+ * round is pending. `spoil(leaves, random)` may change the arrays that are drawn. With `twoDevices`, fusing
+ * may move an op to the other one, which keeps the op's bound but not its bits.
  */
-export function checkProgram(program, tally, { rounds = 3, spoil, meter = CPU_METER } = {}) {
+export function checkProgram(
+  program,
+  tally,
+  { rounds = 3, spoil, meter = CPU_METER, twoDevices = false } = {},
+) {
   const built = build(program);
   const { nodes } = built;
   const [data, random] = [arrays(program.seed), randomSource(program.seed + 1)];
@@ -125,7 +130,7 @@ export function checkProgram(program, tally, { rounds = 3, spoil, meter = CPU_ME
     };
     for (let round = 0; round < rounds; round++) {
       const unfused = counted('unfusedSteps', () => runUnfused(nodes, leaves));
-      const estimates = checkUnfused(nodes, unfused);
+      const estimates = checkUnfused(nodes, unfused, twoDevices);
       // The first two rounds read alike, so the second finds its plans made. The third needs others.
       const order = randomSource(program.seed + (round >> 1));
       for (const [node, actual] of counted('fusedSteps', () => runFused(built, variables, order, reassign))) {
