@@ -17,11 +17,11 @@ fl_status with_executor(fl_context* context, const Body& body, Pointers... requi
   return guarded(context, checked, context, required...);
 }
 
-// WebGPU's least limits, in its compatibility mode. Shaders count on them.
+// WebGPU's least limits, with the smaller workgroups of its compatibility mode. Shaders count on them.
 Status check_limits(const fl_gpu_device& device) {
   const auto [x, y, z] = device.max_size;
   const bool is_enough =
-      x >= 128 && y >= 128 && z >= 64 && device.max_invocations >= 128 && device.max_storage_buffers >= 4 &&
+      x >= 128 && y >= 128 && z >= 64 && device.max_invocations >= 128 && device.max_storage_buffers >= 8 &&
       device.max_shared_bytes >= std::max<uint64_t>(16 << 10, uint64_t{8} * device.max_invocations) &&
       device.max_buffer_bytes >= 2 << 20;
   return is_enough ? Status()
