@@ -7,6 +7,10 @@ namespace {
 
 std::string_view text(const char* string) { return string != nullptr ? string : ""; }
 
+std::string_view name_of(const fl_gpu_device& device) {
+  return text(text(device.name).empty() ? device.description : device.name);
+}
+
 // Dawn reports "Adreno (TM) 640" as "adreno-tm-640".
 std::string in_dawns_spelling(std::string_view name) {
   std::string result;
@@ -34,6 +38,8 @@ std::string family_of(const fl_gpu_device& device) {
 }
 
 bool has_family(const fl_gpu_device& device, const Section& section) {
+  // An empty name is only that of a device that hides everything.
+  if (section.name.empty() && !name_of(device).empty()) return false;
   return section.name == family_of(device) ||
          (!section.vendor.empty() && section.vendor == text(device.vendor) &&
           section.architecture == text(device.architecture));
@@ -110,7 +116,7 @@ fl_workgroup choose(const File& file, const fl_gpu_device& device, const fl_shad
 
 Status set(File& file, const fl_gpu_device& device, const fl_shader& shader, const fl_workgroup* workgroup) {
   if (workgroup != nullptr) FL_TRY(check(workgroup->size, workgroup->tile));
-  std::string name(text(device.name).empty() ? text(device.description) : device.name);
+  std::string name(name_of(device));
   const bool named = !name.empty();
   if (!named) name = family_of(device);
   // Another card of the same family keeps a section of its own.

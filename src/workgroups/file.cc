@@ -1,7 +1,5 @@
 #include "workgroups/file.h"
 
-#include <cstring>
-
 #include "metadata_generated.h"
 
 namespace fuselane::workgroups {
@@ -54,7 +52,10 @@ class Reader {
     return result;
   }
 
-  Status check_unfolded() const { return check_length(unfolded_ / 2); }
+  Status check_unfolded() const {
+    if (unfolded_ <= size_t{2} * FL_MAX_WORKGROUPS_BYTES) return {};
+    return invalid("the file's tables share their contents, and unfold past the limit on its size");
+  }
 
   size_t unfolded_ = 0;
 };
@@ -92,7 +93,8 @@ Status check(const fl_uint3& size, const fl_tile& tile) {
     return invalid("the size ", size.x, "x", size.y, "x", size.z, " has a zero");
   }
   if (tile.rows == 0 && tile.vectors == 0 && tile.shared == 0) return {};
-  if (tile.rows < 1 || tile.rows > 16 || tile.vectors < 1 || tile.vectors > 8 || tile.shared > 1) {
+  if (tile.shared > 1) return invalid("a tile's `shared` is 0 or 1, not ", tile.shared);
+  if (tile.rows < 1 || tile.rows > 16 || tile.vectors < 1 || tile.vectors > 8) {
     return invalid("a tile has 1 to 16 rows and 1 to 8 vectors, not ", tile.rows, " and ", tile.vectors);
   }
   return {};

@@ -11,6 +11,7 @@ target_link_options(fuselane_races PRIVATE -fsanitize=thread)
 add_kernels(fuselane_races ${baseline} SUFFIX _races FLAGS ${flags})
 # These come last, because the linker keeps the first copy of an inline function.
 target_link_libraries(fuselane_races PRIVATE
-  "$<FILTER:$<TARGET_OBJECTS:fuselane_engine>,EXCLUDE,/src/(cpu|kernels)/[^/]*$>" fuselane_cases Threads::Threads)
+  "$<FILTER:$<TARGET_OBJECTS:fuselane_engine>,EXCLUDE,/src/(cpu|kernels)/[^/]*$>" fuselane_gpu fuselane_cases
+  Threads::Threads)
 add_dependencies(fuselane_races fuselane_engine)
 set_target_properties(fuselane_races PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
