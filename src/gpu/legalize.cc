@@ -54,7 +54,9 @@ class Legalizer {
 
   void prepare(Node& node, const primitive::ConvTranspose& conv) {
     Use& filter = node.inputs[1];
-    filter = in_vectors(transpose(filter.as({conv.windows.taps(), node.shape[3], node.inputs[0].shape[3]})));
+    const Use taps = transpose(filter.as({conv.windows.taps(), node.shape[3], node.inputs[0].shape[3]}));
+    // One more tap, of zeros, for the phases that have fewer than others. A real one could hold a NaN.
+    filter = pad(taps, {taps.shape[0] + 1, round_up(taps.shape[1], 4), round_up(taps.shape[2], 4)});
   }
 
   void prepare(Node& node, primitive::MatMul& matmul) {

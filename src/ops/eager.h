@@ -14,6 +14,16 @@ Result<Ints> read_ints(Graph& graph, const Operand& x, std::string_view name);
 // The same for a vector of sizes. It is the caller that checks them.
 Result<Dims> read_dims(Graph& graph, const Operand& x, std::string_view name);
 
+// Computes what this call has recorded from its input `source`. A call that waits for a GPU is made again,
+// and records again, so it may wait only for its inputs.
+template <class T>
+Result<const T*> read_derived(Graph& graph, const Operand& derived, const Operand& source) {
+  FL_TRY(graph.read<void>(source).take_status());
+  Value* const value = derived.value.get();
+  if (value->recipe() != nullptr) FL_TRY(graph.evaluate_on_cpu({&value, 1}));
+  return graph.read<T>(derived);
+}
+
 // A new tensor, and its elements for the op to fill in.
 struct Array {
   Operand operand;

@@ -197,8 +197,8 @@ Result<Operand> non_max_suppression(Call& call) {
   if (scores.rank() != 1 || boxes.shape != Shape{scores.shape[0], 4}) {
     return invalid("boxes ", boxes.shape, " and scores ", scores.shape, " must be [n,4] and [n]");
   }
-  FL_ASSIGN(const float* box_data, graph.read<float>(boxes));
-  FL_ASSIGN(const float* score_data, graph.read<float>(scores));
+  FL_ASSIGN(const float* box_data, eager::read_derived<float>(graph, boxes, call.inputs[0]));
+  FL_ASSIGN(const float* score_data, eager::read_derived<float>(graph, scores, call.inputs[1]));
 
   const Index limit = std::min(max_size[0], scores.shape[0]);
   FL_ASSIGN(const eager::Array kept_indices, eager::allocate(graph, {limit}));

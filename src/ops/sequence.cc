@@ -99,7 +99,7 @@ Result<Operand> multinomial(Call& call) {
   if (normalized == 0) {
     FL_ASSIGN(chances, chances_of(graph, chances));
   }
-  FL_ASSIGN(const float* chance, graph.read<float>(chances));
+  FL_ASSIGN(const float* chance, eager::read_derived<float>(graph, chances, call.inputs[0]));
   FL_ASSIGN(const eager::Array scratch, eager::allocate(graph, {in[1], 2}));
   const std::span totals(scratch.as<double>(), in[1]);
   Random random(seed);

@@ -146,7 +146,7 @@ Result<Operand> unique(Call& call) {
   const Index inner = empty ? 0 : shape.count(axis + 1, shape.rank());
   const Operand x = call.inputs[0].as({1, outer, n, inner});
   FL_ASSIGN(const Operand slices, build::transpose(graph, x, {0, 2, 1, 3}));
-  FL_ASSIGN(const uint32_t* words, graph.read<uint32_t>(slices));
+  FL_ASSIGN(const uint32_t* words, eager::read_derived<uint32_t>(graph, slices, x));
   FL_ASSIGN(const eager::Array ids, eager::allocate(graph, {n}));
   FL_ASSIGN(const eager::Array firsts, eager::allocate(graph, {n}));
   const Rows rows{words, size_t(outer * inner), x.dtype() == DType::kFloat32};

@@ -110,12 +110,12 @@ Scheme scheme(const Task& task, const primitive::ConvTranspose& conv) {
           R"(fn place_of(batch: u32, row: u32) -> vec3u { return vec3(row % $0, row / $0 % $1, row / ($0 * $1) * $2); }
 fn weights_of(batch: u32, tap: u32) -> u32 {
   $3
-  return (y.x * $4 + x.x) * $5;
+  return select(y.x * $4 + x.x, $6, x.y == 0x80000000u || y.y == 0x80000000u) * $5;
 }
 fn channel_of(batch: u32) -> u32 { return 0u; }
 )",
-          across.outputs, down.outputs, in.count(1, 3), taps, wx.taps,
-          round_up(in[3], 4) * gemm.weight_pitch) +
+          across.outputs, down.outputs, in.count(1, 3), taps, wx.taps, round_up(in[3], 4) * gemm.weight_pitch,
+          conv.windows.taps()) +
       text(R"(fn result_of(batch: u32, row: u32) -> u32 {
   let pixel = place_of(batch, row).xy * vec2($0, $1) + vec2(batch % $2, batch / $2);
   return select(NOWHERE, ((row / $3 * $5 + pixel.y) * $4 + pixel.x) * $6, all(pixel < vec2($4, $5)));
