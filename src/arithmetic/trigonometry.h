@@ -41,9 +41,15 @@ HWY_INLINE Floats cos(Floats x) {
   return unless_huge(x, sine_of(split_angle(x), 1), [](double a, double) { return std::cos(a); });
 }
 
+// A vocabulary whose `unless_huge` has no libm to call overloads this.
+template <class V>
+HWY_INLINE V tangent(V /*x*/, V sine, V cosine) {
+  return hn::Div(sine, cosine);
+}
+
 HWY_INLINE Floats tan(Floats x) {
   const Angle angle = split_angle(x);
-  return unless_huge(x, keep_zero(x, hn::Div(sine_of(angle, 0), sine_of(angle, 1))),
+  return unless_huge(x, keep_zero(x, tangent(x, sine_of(angle, 0), sine_of(angle, 1))),
                      [](double a, double) { return std::tan(a); });
 }
 

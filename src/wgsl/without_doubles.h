@@ -75,8 +75,8 @@ inline Floats finite_length(const Floats& a, const Floats& b) {
   return {term("finite_length", {a.term, b.term}, kLength)};
 }
 
-// Exact, in integers: a's mantissa times 2^gap, modulo b's. It is asked only for a >= b. It has no loop, which
-// would count against kMaxLoop in every shader that it is part of. A float quotient is at most 8 out.
+// Exact, in integers: a's mantissa times 2^gap, modulo b's. It is asked only for a >= b. It has no loop,
+// which would count against kMaxLoop in every shader that it is part of. A float quotient is at most 8 out.
 constexpr const char* kRemainder = R"(fn product_modulo(a: u32, b: u32, modulus: u32) -> u32 {
   let quotient = u32(f32(a) * f32(b) / f32(modulus));
   return (a * b - (quotient - 16u) * modulus) % modulus;
@@ -101,15 +101,16 @@ inline Floats positive_remainder(const Floats& a, const Floats& b) {
 }
 
 // Payne and Hanek's reduction. The mantissa times the 96 bits of 2 / pi that matter at this exponent gives
-// the quarter turns in fixed point, with two whole bits.
+// the quarter turns in fixed point, with two whole bits. The rest is multiplied by pi / 2 in integers too, so
+// that it is rounded once.
 constexpr const char* kAngles = R"(fn high_product(a: u32, b: u32) -> u32 {
   let middle = (a >> 16u) * (b & 0xffffu) + (((a & 0xffffu) * (b & 0xffffu)) >> 16u);
   return (a >> 16u) * (b >> 16u) + (middle >> 16u) + (((a & 0xffffu) * (b >> 16u) + (middle & 0xffffu)) >> 16u);
 }
-fn reduce_angle(x: f32) -> vec2f {
+fn reduce_angle(x: f32) -> vec3f {
   let bits = bitcast<u32>(x) & 0x7fffffffu;
-  if (bits >= 0x7f800000u) { return vec2(0.0, bitcast<f32>(0x7fc00000u | job.zero)); }
-  if (bits < 0x3f490fdbu) { return vec2(0.0, x); }
+  if (bits >= 0x7f800000u) { return vec3(0.0, bitcast<f32>(0x7fc00000u | job.zero), 0.0); }
+  if (bits < 0x3f490fdbu) { return vec3(0.0, x, 0.0); }
   const digits = array(0u, 0xa2f9836eu, 0x4e441529u, 0xfc2757d1u, 0xf534ddc0u, 0xdb629599u, 0x3c439041u, 0xfe5163abu);
   let start = (bits >> 23u) - 120u;
   let at = start >> 5u;
@@ -124,15 +125,28 @@ fn reduce_angle(x: f32) -> vec2f {
   high -= turns << 30u;
   let before = i32(high) < 0;
   if (before) { high = ~high; low = ~low; }
-  let rest = fma(f32(low), 0x1p-32f, f32(high)) * 0x1.921fb6p-30f;
-  return vec2(f32(turns), select(rest, -rest, before)) * sign(x);
+  let zeros = countLeadingZeros(high | 1u);
+  let leading = (high << zeros) | (low >> (32u - zeros));
+  let angle = high_product(leading, 0xc90fdaa2u);
+  let rounded = bitcast<f32>(bitcast<u32>(f32(angle)) | job.zero);
+  let rest = vec2(rounded, f32(i32(angle - u32(rounded)))) * bitcast<f32>((98u - zeros) << 23u);
+  return vec3(f32(turns), select(rest, -rest, before)) * sign(x);
 }
 fn quarter_turns(x: f32) -> i32 { return i32(reduce_angle(x).x); }
 fn past_quarter_turns(x: f32) -> f32 { return reduce_angle(x).y; }
+fn lost_of_angle(x: f32) -> f32 { return reduce_angle(x).z; }
 )";
 
 inline Ints quarter_turns(const Floats& x) { return {term("quarter_turns", {x.term}, kAngles)}; }
 inline Floats past_quarter_turns(const Floats& x) { return {term("past_quarter_turns", {x.term}, kAngles)}; }
+
+// Near a pole a unit in the last place is large, so this puts back what the angle and the quotient lost.
+inline Floats tangent(const Floats& x, const Floats& sine, const Floats& cosine) {
+  const Floats lost{term("lost_of_angle", {x.term}, kAngles)};
+  const Floats rough = as_rounded(hn::Div(sine, cosine));
+  const Floats excess = hn::Div(product_past(rough, cosine, sine), cosine);
+  return hn::Add(rough, as_rounded(madd(lost, madd(rough, rough, splat(1.0F)), hn::Neg(excess))));
+}
 
 // That reduction is exact at any size.
 using LaneFunction = double (*)(double, double);

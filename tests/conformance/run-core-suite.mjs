@@ -104,7 +104,12 @@ require('@tensorflow/tfjs-backend-cpu');
 const { configure, info } = require(ON_GPU ? 'fuselane/webgpu' : 'fuselane');
 if (ON_GPU) configure({ cpuElements: 0 });
 await useBackend(tf, BACKEND);
-if (ON_GPU) keepBackend(tf);
+if (ON_GPU) {
+  keepBackend(tf);
+  // One spec compiles hundreds of shaders, which on a busy machine outlasts the time that its group sets.
+  const { it } = globalThis;
+  globalThis.it = (name, body) => it(name, body, 1_000_000);
+}
 const { engine } = info().cpu ?? info();
 
 const env = jasmine.getEnv();

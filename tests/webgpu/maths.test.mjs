@@ -18,7 +18,7 @@ import {
   ulpsBetween,
 } from '../ops/maths.mjs';
 import { array, arrays, assertClose, EXACT, evaluate, ops, range } from '../ops/support.mjs';
-import { GPU, sample, startGpu } from './conformance.mjs';
+import { GPU, startGpu } from './conformance.mjs';
 
 before(async () => {
   await useBackend(tf, 'fuselane');
@@ -32,7 +32,7 @@ const isSubnormal = (x) => x !== 0 && Math.abs(x) < LEAST_NORMAL;
 const flushed = (x) => (isSubnormal(x) ? x * 0 : x);
 
 /** Where the bound is not the CPU's, because that takes a step in float64 or the device rounds otherwise. */
-const BOUNDS = { sin: 2.25, cos: 2.25, atan: 2, hypot: 1.25, pow: 2 };
+const BOUNDS = { atan: 2, hypot: 1.25, pow: 2 };
 
 describe('against float64', () => {
   for (const [name, [exact, onCpu]] of Object.entries(MATHS)) {
@@ -201,6 +201,5 @@ describe('NaN and infinities reach the same elements as on the CPU', () => {
     resizing: [(x) => x.resizeBilinear([26, 17]), [image]],
     'a scan in parts': [foPool, [data.specials([2, 200, 5]), data.floats([2, 200, 5], 0.5, 1)]],
   };
-  for (const [name, [op, inputs]] of sample(Object.entries(CALLS), 2))
-    it(name, () => assertAsOnCpu(op, inputs));
+  for (const [name, [op, inputs]] of Object.entries(CALLS)) it(name, () => assertAsOnCpu(op, inputs));
 });

@@ -29,10 +29,10 @@ describe('with every tensor on the GPU', () => {
   before(() => startGpu());
 
   it('programs agree fused, unfused and in float64, and free all that they used', () =>
-    assertMeaningful(checkPrograms(programs('small', 8), ALL ? 40 : 2)));
+    assertMeaningful(checkPrograms(programs('small', 8), ALL ? 40 : 4)));
 
   it('so do programs of what the passes rewrite', () =>
-    assertMeaningful(checkPrograms(programs('small', 6, FUSIBLE), ALL ? 40 : 2)));
+    assertMeaningful(checkPrograms(programs('small', 6, FUSIBLE), ALL ? 40 : 4)));
 
   it('the steps agree at a size that takes many workgroups', () => {
     for (const program of sample(tour('large', 2), 99))
@@ -54,7 +54,7 @@ describe("with WebGPU's least number of buffers for a shader", () => {
 
   it('programs agree', () => {
     assert.equal(info().limits.maxStorageBuffersPerShaderStage, 8);
-    assertMeaningful(checkPrograms(programs('small', 8, FUSIBLE), ALL ? 30 : 1, { seed: 100 }));
+    assertMeaningful(checkPrograms(programs('small', 8, FUSIBLE), ALL ? 30 : 2, { seed: 100 }));
   });
 });
 
@@ -62,7 +62,7 @@ describe('with small tensors on the CPU, as by default', () => {
   before(() => startGpu({ cpuElements: 256 }));
 
   it('programs agree, while their work crosses between the two', () => {
-    assertMeaningful(checkPrograms(programs('small', 8), ALL ? 40 : 3, { seed: 200, twoDevices: true }));
+    assertMeaningful(checkPrograms(programs('small', 8), ALL ? 40 : 4, { seed: 200, twoDevices: true }));
     const { dispatches, cpuPrimitives } = info();
     assert.ok(dispatches > 0 && cpuPrimitives > 0, `${dispatches} dispatches, ${cpuPrimitives} on the CPU`);
   });

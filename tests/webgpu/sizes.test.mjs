@@ -67,7 +67,7 @@ function drawLaunch(random) {
 }
 
 describe('at a random size and tile', () => {
-  const { seed, numRuns } = search(ALL ? 20 : 2);
+  const { seed, numRuns } = search(ALL ? 20 : 4);
   for (const [index, [name, draw]] of Object.entries(CASES).entries()) {
     it(name, async () => {
       for (let run = 0; run < numRuns; run++) {
@@ -162,7 +162,7 @@ describe('at the extremes', () => {
   const alone = (shared) => ({ size: [1, 1, 1], tile: { rows: 1, vectors: 1, shared } });
   const LAUNCHES = sample([alone(false), alone(true), undefined], 3);
 
-  for (const [name, make] of Object.entries(CALLS).slice(0, ALL ? undefined : 5)) {
+  for (const [name, make] of Object.entries(CALLS).slice(0, ALL ? undefined : 8)) {
     it(name, async () => {
       const call = make();
       for (const launch of LAUNCHES) await compare(call, launch, JSON.stringify(launch) ?? 'by default');
