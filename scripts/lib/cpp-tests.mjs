@@ -19,6 +19,19 @@ const part = (title, preset, program, args) => () => {
   run(inRoot('build', preset, program), args, { env: ENV });
 };
 
+const fuzzer = (subject, program, args) =>
+  part(`libFuzzer on ${subject}, under ASan and UBSan`, 'sanitize', program, [
+    ...args,
+    '-seed=1',
+    '-len_control=0',
+    '-timeout=60',
+    // A context holds a few MiB at most here, so this much is memory that no limit can refuse.
+    '-malloc_limit_mb=64',
+    '-verbosity=0',
+    '-print_funcs=0',
+    `-artifact_prefix=${inRoot('build/sanitize')}/`,
+  ]);
+
 export const CPP_PARTS = {
   cpp: part('GoogleTest', 'native', 'fuselane_tests', ['--gtest_brief=1']),
   sanitize: part('GoogleTest under ASan and UBSan', 'sanitize', 'fuselane_tests', ['--gtest_brief=1']),
@@ -27,16 +40,8 @@ export const CPP_PARTS = {
     '--gtest_filter=Thread*:*_x3',
   ]),
   cuda: () => runCudaTests(ENV),
-  fuzz: part('libFuzzer under ASan and UBSan', 'sanitize', 'fuselane_fuzz', [
-    '-seed=1',
-    '-max_total_time=25',
-    '-max_len=512',
-    '-len_control=0',
-    '-timeout=60',
-    // A context holds a few MiB at most here, so this much is memory that no limit can refuse.
-    '-malloc_limit_mb=64',
-    '-verbosity=0',
-    '-print_funcs=0',
-    `-artifact_prefix=${inRoot('build/sanitize')}/`,
-  ]),
+  fuzz() {
+    fuzzer('the C ABI', 'fuselane_fuzz', ['-max_total_time=25', '-max_len=512'])();
+    fuzzer('workgroup files', 'fuselane_fuzz_workgroups', ['-max_total_time=3', '-max_len=2048'])();
+  },
 };

@@ -1,4 +1,5 @@
 // fuselane/gpu.h on a mock host. tests/webgpu checks what the shaders compute.
+#include <algorithm>
 #include <cstring>
 
 #include "support/harness.h"
@@ -72,7 +73,7 @@ TEST_F(Gpu, AReadWaitsAndThenGivesWhatWasDelivered) {
   EXPECT_EQ(fl_gpu_deliver(raw(), last[4] + 1000, words.data(), 5), FL_OK);
   EXPECT_EQ(try_read(y), FL_WAITING);
   EXPECT_EQ(fl_gpu_deliver(raw(), last[4], words.data(), 5), FL_OK);
-  EXPECT_EQ(std::memcmp(y.floats().data(), words.data(), 20), 0);
+  EXPECT_TRUE(std::ranges::equal(std::as_bytes(y.floats()), std::as_bytes(std::span(words))));
 }
 
 TEST_F(Gpu, ATensorMayBeDisposedWhileItsReadIsOnTheWay) {

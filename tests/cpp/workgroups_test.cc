@@ -1,13 +1,14 @@
 // fuselane/workgroups.h: the choice of a size, and the file.
 #include "fuselane/workgroups.h"
 
+#include <gtest/gtest.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <random>
 
+#include "support/array.h"
 #include "support/flat_bytes.h"
-#include "support/harness.h"
 
 namespace fltest {
 namespace {
@@ -114,9 +115,9 @@ TEST_F(Workgroups, HalvesEachAxisAndThenTheLargest) {
 }
 
 TEST_F(Workgroups, ClampsAnySizeFromAnySourceToAnyDevice) {
-  std::mt19937 random(1);
+  Random random;
   const auto any = [&](uint32_t bits) {
-    return 1 + static_cast<uint32_t>(random() % (1U << random() % bits));
+    return 1 + static_cast<uint32_t>(random.bits() % (1U << random.bits() % bits));
   };
   const auto product = [](const Size& size) { return uint64_t{size[0]} * size[1] * size[2]; };
   for (int i = 0; i < 2000; ++i) {
@@ -213,10 +214,10 @@ TEST_F(Workgroups, WhatIsSetForADeviceIsWhatItAndNoOtherNamedOneGets) {
                       device("D", "v", "a"), device("E", "v", "a")};
   // Two cards on one driver.
   devices[6].description = devices[7].description = "driver 1";
-  std::mt19937 random(1);
+  Random random;
   for (int round = 0; round < 50; ++round) {
     load(file_of({}));
-    std::ranges::shuffle(devices, random);
+    for (fl_gpu_device& one : devices) std::swap(one, devices[random.bits() % devices.size()]);
     for (uint32_t i = 0; i < devices.size(); ++i) set(devices[i], node(0), i + 1);
     load(save());
     for (uint32_t i = 0; i < devices.size(); ++i) ASSERT_EQ(listed(devices[i]), i + 1);

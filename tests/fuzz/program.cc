@@ -1,15 +1,16 @@
 #include "program.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <utility>
 
+#include "../cpp/support/mock_gpu.h"
 #include "failing_new.h"
+#include "require.h"
 #include "scans.h"
 
 namespace flfuzz {
@@ -19,12 +20,6 @@ namespace {
 constexpr int32_t kUnwritten = static_cast<int32_t>(0xBEBEBEBE);
 // Enough for threads to take part, and too little for an op to take long.
 constexpr size_t kMemoryLimit = 1 << 20;
-
-void require(bool promise, const char* what) {
-  if (promise) return;
-  std::fprintf(stderr, "Broken promise: %s\n", what);
-  std::abort();
-}
 
 class Program {
  public:
@@ -39,6 +34,7 @@ class Program {
       fl_context_limit_memory(context_, kMemoryLimit);
       for (const fl_tensor tensor : handles_) read(tensor);
       fl_tensor_dispose_all(context_);
+      serve_gpu();
       const fl_stats left = stats();
       require(left.tensors + left.bytes + left.pending + left.packed_weights == 0,
               "disposal frees everything");
@@ -67,7 +63,27 @@ class Program {
     if (choices_.one_in(64)) options.isa = "";
     const fl_status status = starved([&] { return fl_context_create(&options, &context_); });
     require((status == FL_OK) == (context_ != nullptr), "a context comes with FL_OK");
+    if (choices_.one_in(4) && fl_gpu_attach(context_, &fltest::kLeastGpu, choices_.among({0, 0, 8})) == FL_OK)
+      gpu_ = std::make_unique<fltest::MockGpu>(fltest::kLeastGpu);
     return fl_context_limit_memory(context_, kMemoryLimit) == FL_OK;
+  }
+
+  void serve_gpu() {
+    const std::string broken = gpu_ ? gpu_->serve(context_) : "";
+    require(broken.empty(), broken.c_str());
+  }
+
+  // Makes a call again for as long as it waits for the GPU.
+  template <class Call>
+  fl_status patiently(const Call& call) {
+    fl_status status = starved(call);
+    for (int trips = 0; status == FL_WAITING; ++trips) {
+      require(gpu_ && trips < 256, "a wait ends");
+      const size_t refused = gpu_->refused_reads;
+      serve_gpu();
+      status = gpu_->refused_reads > refused ? FL_OUT_OF_MEMORY : starved(call);
+    }
+    return status;
   }
 
   void step() {
@@ -120,7 +136,7 @@ class Program {
 
   void read(fl_tensor tensor) {
     const void* data = nullptr;
-    const fl_status status = starved([&] { return fl_tensor_read(context_, tensor, &data); });
+    const fl_status status = patiently([&] { return fl_tensor_read(context_, tensor, &data); });
     const auto found = known_.find(tensor);
     if (status != FL_OK) {
       require(status == FL_NOT_FOUND || status == FL_OUT_OF_MEMORY, "only memory can fail a read");
@@ -133,7 +149,7 @@ class Program {
     Known& known = found->second;
     if (known.values) return require(std::ranges::equal(*known.values, words), "a tensor never changes");
     known.values.emplace(words.begin(), words.end());
-    if (known.op && !words.empty()) ++tally_.computed[*known.op];
+    if (known.op && !words.empty() && !gpu_) ++tally_.computed[*known.op];
     for (const int32_t word : words) {
       require(word != kUnwritten, "every element is written");
       require(info.dtype != FL_BOOL || word == 0 || word == 1, "a bool is 0 or 1");
@@ -272,7 +288,7 @@ class Program {
     const size_t before = fl_tensor_count(context_);
     fl_results results{.tensors = {}, .count = 1};
     const bool all = !choices_.one_in(4);
-    const fl_status status = starved([&] {
+    const fl_status status = patiently([&] {
       return all ? fl_apply_all(context_, &bound.call, &results)
                  : fl_apply(context_, &bound.call, results.tensors);
     });
@@ -299,8 +315,9 @@ class Program {
   void (*announce_)(const CallSpec&);
   Tally& tally_;
   fl_context* context_ = nullptr;
-  std::vector<fl_tensor> handles_;    // All that there have been.
-  std::map<fl_tensor, Known> known_;  // The live ones.
+  std::unique_ptr<fltest::MockGpu> gpu_;  // Some programs go through the GPU's planner and shader writer.
+  std::vector<fl_tensor> handles_;        // All that there have been.
+  std::map<fl_tensor, Known> known_;      // The live ones.
   std::deque<Hook> hooks_;
 };
 
