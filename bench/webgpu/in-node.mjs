@@ -1,4 +1,5 @@
 // The process of one backend.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { medianTime } from '../../harness/timing.mjs';
 import { answerCalls } from '../process.mjs';
 import { STARTERS } from './backends.mjs';
@@ -36,6 +37,16 @@ async function timed(body) {
   return { value, ms: performance.now() - begun };
 }
 
+/** V8 optimises onnxruntime on other threads for many seconds, which would slow whatever is timed meanwhile. */
+async function settle() {
+  const [pauseMs, maxPauses] = [50, 1200];
+  for (let pauses = 0; pauses < maxPauses; pauses++) {
+    const before = process.cpuUsage();
+    await sleep(pauseMs);
+    if (process.cpuUsage(before).user / 1000 < pauseMs / 10) return;
+  }
+}
+
 async function chooseRepeats(subject) {
   let repeats = 1;
   while (repeats < MAX_REPEATS && (await timed(() => subject.repeat(repeats))).ms < SAMPLE_MS / 2)
@@ -47,13 +58,16 @@ async function measure(name, subject, { seconds, ...least }) {
   const first = await timed(subject.read);
   const flops = PRODUCTS[name]?.flops;
   const repeats = flops ? await chooseRepeats(subject) : 1;
-  let [runs, before] = [0, backend.dispatches()];
+  await settle();
+  const before = backend.dispatches();
+  let runs = 0;
   const sample = () => {
     runs += repeats;
     return subject.repeat(repeats);
   };
   const ms = (await medianTime(sample, seconds, least)) / repeats;
   const dispatches = (backend.dispatches() - before) / runs;
+  await settle();
   if (dispatches < 1) throw new Error('it did not run on the GPU');
   return {
     ms,

@@ -19,11 +19,10 @@ function message(fields) {
 }
 
 const FLOAT = 1;
-const ATTRIBUTE = { int: 2, string: 3, ints: 7 };
+const ATTRIBUTE = { int: 2, ints: 7 };
 
 function attribute([name, value]) {
   if (typeof value === 'number') return message({ 1: name, 3: value, 20: ATTRIBUTE.int });
-  if (typeof value === 'string') return message({ 1: name, 4: value, 20: ATTRIBUTE.string });
   return message({ 1: name, 8: value, 20: ATTRIBUTE.ints });
 }
 
@@ -35,25 +34,43 @@ function valueInfo(name, shape) {
   return message({ 1: name, 2: message({ 1: message({ 1: FLOAT, ...dims }) }) });
 }
 
+// With `auto_pad`, the provider would transpose the filter again on every run.
+function samePads(side, kernel, stride) {
+  const total = Math.max((Math.ceil(side / stride) - 1) * stride + kernel - side, 0);
+  const [before, after] = [Math.floor(total / 2), Math.ceil(total / 2)];
+  return [before, before, after, after];
+}
+
 // ONNX is channels first, and the WebGPU provider channels last. Its own transposes cancel the outer two,
-// and the filter's is folded, so that it is timed on the layout that it prefers.
-const convolution = ({ stride, groups }) => [
+// so that it is timed on the layout that it prefers.
+const convolution = ({ stride, groups }, [, side], [kernel]) => [
   node('Transpose', ['x'], 'image', { perm: [0, 3, 1, 2] }),
-  node('Transpose', ['w'], 'filter', { perm: groups > 1 ? [2, 3, 0, 1] : [3, 2, 0, 1] }),
-  node('Conv', ['image', 'filter'], 'planes', {
-    auto_pad: 'SAME_UPPER',
+  node('Conv', ['image', 'w'], 'planes', {
+    pads: samePads(side, kernel, stride),
     strides: [stride, stride],
     group: groups,
   }),
   node('Transpose', ['planes'], 'y', { perm: [0, 2, 3, 1] }),
 ];
 
+/** From [height, width, in, out] to [out, in, height, width]. A depthwise filter's channels are its `out`. */
+function channelsFirst([height, width, from, to], groups, values) {
+  const [taps, inputs] = [height * width, from / groups];
+  const outputs = to * groups;
+  const valueAt = (_, i) => {
+    const [tap, input, output] = [i % taps, Math.floor(i / taps) % inputs, Math.floor(i / taps / inputs)];
+    return values[(tap * inputs + input) * outputs + output];
+  };
+  return [[outputs, inputs, height, width], values.map(valueAt)];
+}
+
 /** It takes `x` and gives `y`, both laid out as in TensorFlow.js. `weights` are a constant of the model. */
 export function onnxModel({ shapes: [x, w], onnx }, weights) {
+  const [shape, values] = onnx.op === 'Conv' ? channelsFirst(w, onnx.groups, weights) : [w, weights];
   const graph = message({
-    1: onnx.op === 'Conv' ? convolution(onnx) : node(onnx.op, ['x', 'w'], 'y'),
+    1: onnx.op === 'Conv' ? convolution(onnx, x, w) : node(onnx.op, ['x', 'w'], 'y'),
     2: 'product',
-    5: message({ 1: w, 2: FLOAT, 8: 'w', 9: Buffer.from(weights.buffer) }),
+    5: message({ 1: shape, 2: FLOAT, 8: 'w', 9: Buffer.from(values.buffer) }),
     11: valueInfo('x', x),
     12: valueInfo('y'),
   });

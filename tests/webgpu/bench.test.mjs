@@ -23,15 +23,19 @@ function output([program, ...args], cwd) {
   return stdout;
 }
 
-const script = (name) => [process.execPath, inRoot('scripts', name), '--no-build'];
+// Optimising onnxruntime's WebAssembly would take most of the time.
+const NODE = [process.execPath, '--liftoff-only'];
+const script = (name) => [...NODE, inRoot('scripts', name), '--no-build'];
 
 describe('the WebGPU benchmark', () => {
   it('runs from a pack outside the checkout, with every backend on the GPU', onLinux, () => {
     const folder = scratchFolder();
     output([...script('pack-gpu-card.mjs'), '--only', SMALLEST, '--no-archive', '--out', folder]);
-    const run = path.join(folder, 'fuselane-gpu-card/run');
+    const pack = path.join(folder, 'fuselane-gpu-card');
+    assert.match(output([path.join(pack, 'run'), '--help'], folder), /--workgroups FILE/);
     const json = path.join(folder, 'results.json');
-    const printed = output([run, '--no-tune', '--seconds', '0.01', '--json', json], folder);
+    const options = ['--no-tune', '--seconds', '0.01', '--json', json];
+    const printed = output([...NODE, path.join(pack, 'scripts/bench-webgpu.mjs'), ...options], folder);
     const { adapter, products } = JSON.parse(readFileSync(json));
     assert.equal(printed.includes('(software adapter)'), adapter.software);
     assert.match(printed, /^\| matmul 32x32x32 .*\dx \|/m);
