@@ -42,6 +42,14 @@ buildSync({
 });
 chmodSync('dist/cli.cjs', 0o755);
 buildSync({ ...forNode, entryPoints: ['js/cli/trial-process.ts'], outfile: 'dist/cli-trial.cjs' });
+// For the peers of the WebGPU benchmark.
+buildSync({
+  ...forNode,
+  entryPoints: ['js/webgpu/node-polling.ts'],
+  outdir: 'build',
+  outExtension: { '.js': '.mjs' },
+  format: 'esm',
+});
 await bundleForBrowsers(common);
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', '.'], { stdio: 'inherit' });
 
