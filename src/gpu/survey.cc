@@ -62,8 +62,8 @@ Result<fl_gpu_surveyed> Survey::describe(size_t shader) const {
                          entry->candidates.size()};
 }
 
-// The buffers hold whatever they last did. WebGPU keeps any index inside its buffer, and no loop is longer
-// for its data.
+// The buffers hold whatever they last did. WebGPU keeps any index inside its buffer, and every loop has
+// a bound that no data can lift.
 Result<fl_workgroup> Survey::try_out(size_t shader, size_t candidate, uint32_t repeats) {
   FL_ASSIGN(const Entry* entry, find(shader));
   if (candidate >= entry->candidates.size())
