@@ -1,6 +1,7 @@
 // The commands that wait for the host. include/fuselane/gpu.h lists them.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <span>
 #include <vector>
@@ -20,7 +21,7 @@ class Commands {
     words_.resize(start + 2 + count, 0x20202020);
     words_[start] = code;
     words_[start + 1] = static_cast<uint32_t>(count);
-    uint32_t* const end = std::copy(head.begin(), head.end(), words_.data() + start + 2);
+    uint32_t* const end = std::ranges::copy(head, words_.data() + start + 2).out;
     if (!rest.empty()) std::memcpy(end, rest.data(), rest.size());
   }
 

@@ -134,15 +134,15 @@ class Grouper {
     self.only_addresses = moves_whole_vectors(node);
     double loads = 0;
     // The latest first: that is the one that is best not waited for.
-    const std::set<int> sources = self.leaves;
-    for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
+    const std::vector<int> sources(self.leaves.rbegin(), self.leaves.rend());
+    for (const int source : sources) {
       double each = 0;
       for (size_t i = 0; i < node.inputs.size(); ++i)
-        each += node.inputs[i].node == *source ? loads_each(node, i) : 0;
-      const Join join = join_for(index, *source, each);
-      const bool joined = join != Join::kNone && try_to_join(self, *source, join);
-      loads += each * static_cast<double>(joined ? candidates_[*source].loads : 1);
-      if (joined) self.only_addresses &= candidates_[*source].only_addresses;
+        each += node.inputs[i].node == source ? loads_each(node, i) : 0;
+      const Join join = join_for(index, source, each);
+      const bool joined = join != Join::kNone && try_to_join(self, source, join);
+      loads += each * static_cast<double>(joined ? candidates_[source].loads : 1);
+      if (joined) self.only_addresses &= candidates_[source].only_addresses;
     }
     self.loads = static_cast<Index>(std::clamp(loads + 0.5, 1.0, 1e9));
   }

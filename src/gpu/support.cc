@@ -45,7 +45,16 @@ bool accepts(const Recipe& recipe, const P& primitive) {
 }
 
 bool accepts(const Recipe& recipe, const primitive::MatMul& /*matmul*/) {
-  return is_shallow_enough(1, recipe.inputs[0].shape.back());
+  // Padding a batch of tiny matrices to whole vectors can take it past any device's limit for a buffer.
+  constexpr double kLeastLimit = 128 << 20;
+  const Shape& b = recipe.inputs[1].shape;
+  const auto growth = [&](Index axis) {
+    return static_cast<double>(round_up(b[axis], 4)) / static_cast<double>(b[axis]);
+  };
+  const auto bytes = static_cast<double>(b.count() * kElementBytes);
+  const bool outgrows =
+      bytes <= kLeastLimit && bytes * growth(b.rank() - 1) * growth(b.rank() - 2) > kLeastLimit;
+  return !outgrows && is_shallow_enough(1, recipe.inputs[0].shape.back());
 }
 // The other reductions are cut into stages.
 bool accepts(const Recipe& recipe, const primitive::Reduce& reduce) {

@@ -1,6 +1,7 @@
 // The tile that a product gets by default, and those that the tuner tries. The defaults are reasoned for real
 // GPUs: a load feeds as many multiply-adds as it can while there are still enough invocations.
 #include <bit>
+#include <utility>
 
 #include "wgsl/gemm.h"
 
@@ -56,7 +57,7 @@ Launch by_default(const Sizes& sizes, bool costly_input) {
 std::vector<Launch> candidates(const Sizes& sizes, bool costly_input) {
   std::vector<Launch> launches;
   const auto add = [&](uint32_t x, uint32_t y, uint32_t z, uint32_t rows, uint32_t vectors, uint32_t shared) {
-    if (z > sizes.run) return;
+    if (std::cmp_greater(z, sizes.run)) return;
     const fl_tile tile{extent(even_share(sizes.rows, rows)), extent(even_share(sizes.width, vectors)),
                        shared};
     const fl_uint3 size{extent(even_share(ceil_div(sizes.width, tile.vectors), x)),

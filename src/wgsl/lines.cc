@@ -1,6 +1,7 @@
 #include "wgsl/lines.h"
 
 #include <bit>
+#include <utility>
 
 namespace fuselane::wgsl {
 
@@ -16,7 +17,7 @@ Scheme lines_scheme(std::string key, const Lines& lines) {
   scheme.candidates = [lines] {
     std::vector<Launch> launches;
     for (const uint32_t y : {1, 4, 16, 64, 256}) {
-      if (y <= lines.length)
+      if (std::cmp_less_equal(y, lines.length))
         launches.push_back({{extent(std::min<Index>(lines.count, (y < 16 ? 64 : 256) / y)), y, 1}, {}});
     }
     return launches;

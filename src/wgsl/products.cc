@@ -34,13 +34,13 @@ struct Phases {
 };
 
 // A function that gives a phase's j-th tap and how far that reaches into the input. Past its last tap, the
-// reach is outside any image.
+// reach is outside any image. Vulkan leaves the remainder of a negative number undefined, hence the division.
 std::string phase_function(std::string_view axis, const Window& window, const Phases& phases) {
   return text(R"(fn tap_$0(phase: u32, j: u32) -> vec2u {
   for (var first = 0u; first < $1; first++) {
     let tap = first + j * $2;
     let reach = i32(phase + $3 - tap * $4);
-    if (tap < $5 && reach % #6 == 0) { return vec2(tap, u32(reach / #6)); }
+    if (tap < $5 && reach / #6 * #6 == reach) { return vec2(tap, u32(reach / #6)); }
   }
   return vec2(0u, 0x80000000u);
 }

@@ -26,7 +26,7 @@ const EXAMPLES = PAGES.flatMap((file) =>
   }),
 ).filter(({ language, code }) => IS_PROGRAM[language].test(code) && !NEEDS_BROWSER.test(code));
 
-/** A user's project with TensorFlow.js, the package, its aliases under the stock names, and a 1080p photo. */
+/** A user's project with TensorFlow.js, Dawn, the package, its aliases under the stock names, and a 1080p photo. */
 function makeProject() {
   const { folder } = installPackage({ coreOnly: true });
   for (const name of readdirSync(inRoot('node_modules/@tensorflow'))) {
@@ -34,6 +34,7 @@ function makeProject() {
     if (ALIASES.includes(name)) cpSync(inRoot(`packages/fuselane-${name}`), target, { recursive: true });
     else if (!existsSync(target)) symlinkSync(inRoot('node_modules/@tensorflow', name), target);
   }
+  symlinkSync(inRoot('node_modules/webgpu'), path.join(folder, 'node_modules/webgpu'));
   const { width, data } = jpeg.decode(
     readFileSync(inRoot('node_modules/@vladmandic/face-api/demo/sample1.jpg')),
   );

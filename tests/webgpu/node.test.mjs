@@ -26,7 +26,7 @@ const run = makeRig(api, spy);
 
 describe('WebGPU in Node', () => {
   testScenarios((group, title) => run(SCENARIOS[group][title]));
-  testModels(['facemesh-detection-short'], (name) =>
+  testModels(['selfie', 'movenet-lightning'], (name) =>
     run(() => runOnBoth(name, { readModel, photo: readSamplePhoto(), info: api.info, spy })),
   );
 });

@@ -83,11 +83,27 @@ const byRead = ([how, read]) =>
       await fails(() => times(2).data(), /device was lost/);
       await fails(() => tuneWorkgroups(() => times(2)), /device was lost/);
       same(await read(known), timesValues(4));
+      await import('fuselane');
+      await tf.setBackend('fuselane');
+      try {
+        same(known.mul(2).dataSync(), timesValues(8));
+      } finally {
+        await tf.setBackend('fuselane-webgpu');
+      }
     },
   });
 
 export const FAULTS = {
   ...Object.fromEntries(Object.entries(READS).flatMap(byRead)),
+
+  async 'a product whose padded weights would be past the limit still runs'() {
+    const batch = 2_200_000;
+    const [a, b] = [
+      [batch, 1, 3],
+      [batch, 3, 1],
+    ].map((shape) => tf.tensor(new Float32Array(3 * batch).fill(2), shape));
+    same((await tf.matMul(a, b).data()).at(-1), 12);
+  },
 
   async 'a read that cannot get a buffer fails, and loses nothing'({ spy }) {
     let x;

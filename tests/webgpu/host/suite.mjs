@@ -5,6 +5,22 @@ import { MODEL_NAMES } from '../../../harness/models.mjs';
 import { relativeError, TOLERANCE } from '../../models/checks.mjs';
 import { SCENARIOS } from './scenarios.mjs';
 
+/** What each model takes now. tfjs-backend-webgpu takes 1,950 in all. */
+const MOST_DISPATCHES = {
+  'facemesh-detection-short': 23,
+  facemesh: 31,
+  faceres: 29,
+  'handlandmark-lite': 49,
+  'handlandmark-full': 49,
+  'blazepose-lite': 77,
+  'blazepose-heavy': 181,
+  'movenet-lightning': 78,
+  selfie: 71,
+  nanodet: 51,
+  gear: 20,
+  'nsfw:mobilenet_v2': 54,
+};
+
 // A hang is one of the faults that these look for.
 const LIMIT = { timeout: 300_000 };
 
@@ -37,6 +53,9 @@ export function testModels(sample, runModel) {
         assert.equal(after.cpuProducts, before.cpuProducts);
         assert.ok(first.weightsPacked > before.weightsPacked && first.bytes > before.bytes);
         assert.deepEqual([again('weightsPacked'), again('pipelines'), again('bytes')], [0, 0, 0]);
+        // A device with fewer bindings fuses less.
+        if (second.limits.maxStorageBuffersPerShaderStage >= 16)
+          assert.ok(again('dispatches') <= MOST_DISPATCHES[name]);
         assert.equal(again('seen'), again('dispatches'));
         // A model may also make a few small constants in each run.
         assert.ok(
