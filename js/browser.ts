@@ -1,12 +1,12 @@
 /** The package's entry in browsers. */
 import relaxed from '../build/wasm/fuselane-relaxed.wasm';
 import simd from '../build/wasm/fuselane-simd.wasm' with { base: './fuselane-relaxed.wasm' };
+import { startWasm } from './browser-wasm';
 import { Engine } from './engine';
 import type { EngineKind } from './host';
 import { type Api, type Info, install } from './install';
 import { MAX_THREADS, type Options } from './options';
-import { WasmHost } from './wasm-host';
-import { bestBuild, createMemory, forThreads, importsFor } from './wasm-module';
+import { bestBuild } from './wasm-module';
 import { joinPool, openWorkers } from './wasm-workers';
 
 export type { MachineLimits, Profile, ProfiledStep, ProfileOptions } from './profile';
@@ -23,12 +23,7 @@ async function start(options: Options): Promise<Engine> {
   const [binary, workers] = await Promise.all([BINARIES[bestBuild()](), openWorkers(wanted - 1)]);
   const threads = workers.length + 1;
   try {
-    const memory = createMemory(threads);
-    const { module, instance } = await WebAssembly.instantiate(
-      forThreads(binary, threads),
-      importsFor(memory),
-    );
-    const host = new WasmHost(module, instance, memory);
+    const host = await startWasm(binary, threads);
     const engine = new Engine(host, threads, options.packedWeightLimit ?? 0);
     await joinPool(host, workers);
     return engine;

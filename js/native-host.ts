@@ -1,5 +1,5 @@
 /** The Node addon as a host. */
-import { existsSync, readFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { type Host, MAILBOX_SLOTS, newArray, type Words, type WordsType } from './host';
@@ -21,17 +21,25 @@ function runsOnMusl(): boolean {
 }
 
 /** Linux maps a cut library without a check, and the first use of the missing part kills the process. */
-function isCutShort(file: Buffer): boolean {
-  if (file.length < 64 || file.toString('latin1', 0, 4) !== '\x7fELF') return false;
+function isCutShort(file: string): boolean {
+  const header = Buffer.alloc(64);
+  const descriptor = openSync(file, 'r');
+  try {
+    if (readSync(descriptor, header) < header.length) return false;
+  } finally {
+    closeSync(descriptor);
+  }
+  if (header.toString('latin1', 0, 4) !== '\x7fELF') return false;
   // An ELF file ends with its section headers: their offset, and their size times their count.
-  return file.length < Number(file.readBigUInt64LE(0x28)) + file.readUInt16LE(0x3a) * file.readUInt16LE(0x3c);
+  const end = Number(header.readBigUInt64LE(0x28)) + header.readUInt16LE(0x3a) * header.readUInt16LE(0x3c);
+  return statSync(file).size < end;
 }
 
 function requireAddon(): Addon {
   const file = join(__dirname, 'native', PLATFORM, 'fuselane.node');
   if (runsOnMusl()) throw new Error('the addon needs glibc, and this Node runs on musl');
   if (!existsSync(file)) throw new Error('the package holds no addon for this platform');
-  if (isCutShort(readFileSync(file))) throw new Error(`${file} is cut short. Install the package again`);
+  if (isCutShort(file)) throw new Error(`${file} is cut short. Install the package again`);
   return createRequire(__filename)(file);
 }
 

@@ -1,2 +1,2 @@
-/** Only for its declarations: dist/browser/index.mjs is an ES module, so its types must be one too. */
+/** Only for its declarations: dist/browser/webgpu.mjs is an ES module, so its types must be one too. */
 export * from './browser.js';

@@ -1,7 +1,6 @@
 /** The entry 'fuselane/webgpu' in browsers. */
 import loadBinary from '../../build/wasm/fuselane-webgpu.wasm';
-import { WasmHost } from '../wasm-host';
-import { createMemory, forThreads, importsFor } from '../wasm-module';
+import { startWasm } from '../browser-wasm';
 import { openDevice } from './browser-device';
 import { install, type Parts } from './install';
 import type { GpuOptions } from './options';
@@ -14,12 +13,7 @@ export type { Progress, ShaderInfo, TuneOptions } from './workgroups';
 async function open(options: GpuOptions): Promise<Parts> {
   const device = await openDevice(options);
   try {
-    const memory = createMemory(1);
-    const { module, instance } = await WebAssembly.instantiate(
-      forThreads(await loadBinary(), 1),
-      importsFor(memory),
-    );
-    return { host: new WasmHost(module, instance, memory), threads: 1, device };
+    return { host: await startWasm(await loadBinary(), 1), threads: 1, device };
   } catch (error) {
     device.close();
     throw error;

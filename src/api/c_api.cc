@@ -3,6 +3,7 @@
 
 #include "api/guard.h"
 #include "core/exhaustion.h"
+#include "core/finally.h"
 #include "cpu/cores.h"
 #include "cpu/fo_pool.h"
 #include "ops/table.h"

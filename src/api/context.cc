@@ -1,6 +1,7 @@
 #include "api/context.h"
 
 #include "core/exhaustion.h"
+#include "core/finally.h"
 #include "ops/ops.h"
 
 namespace fuselane {

@@ -2,6 +2,7 @@
 #include "fuselane/profile.h"
 
 #include "api/guard.h"
+#include "core/finally.h"
 #include "cpu/clock.h"
 #include "graph/profiler.h"
 

@@ -94,11 +94,12 @@ enum class MapOp : uint8_t { FL_MAP_OPS(FL_ENUMERATE) };
 #undef FL_ENUMERATE
 
 struct MapOpInfo {
+  const char* name;
   int arity;
   Typing typing;
 };
 
-#define FL_DESCRIBE(type, name, arity, typing) MapOpInfo{arity, Typing::typing},
+#define FL_DESCRIBE(type, name, arity, typing) MapOpInfo{name, arity, Typing::typing},
 inline constexpr std::array kMapOps{FL_MAP_OPS(FL_DESCRIBE)};
 #undef FL_DESCRIBE
 

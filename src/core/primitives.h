@@ -19,6 +19,9 @@ enum class PoolOp : Index { kMax, kAverage };
 enum class Sampling : Index { kCorner, kAlignCorners, kHalfPixel };
 // NOLINTEND(performance-enum-size)
 
+// Whether it gives the place of an element, and no value.
+constexpr bool is_search(ReduceOp op) { return op == ReduceOp::kArgMax || op == ReduceOp::kArgMin; }
+
 namespace primitive {
 
 // A finished tensor that a plan reads.
@@ -140,5 +143,13 @@ using Primitive =
                  primitive::TopK, primitive::Search, primitive::Crop, primitive::Warp, primitive::IntMatMul,
                  primitive::Scan, primitive::SumRows, primitive::WindowPeak, primitive::Spread,
                  primitive::TapSums, primitive::FilterGradient, primitive::FoPool>;
+
+// Convolution and matmul. Their second input is their weights, and they can take an epilogue.
+inline bool is_product(const Primitive& primitive) {
+  return std::holds_alternative<primitive::Conv>(primitive) ||
+         std::holds_alternative<primitive::Depthwise>(primitive) ||
+         std::holds_alternative<primitive::ConvTranspose>(primitive) ||
+         std::holds_alternative<primitive::MatMul>(primitive);
+}
 
 }  // namespace fuselane

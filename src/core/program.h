@@ -74,6 +74,10 @@ struct Node {
   const P* as() const {
     return std::get_if<P>(&primitive);
   }
+  bool is_immediate() const {
+    const auto* input = as<primitive::Input>();
+    return input != nullptr && input->immediate != 0;
+  }
 };
 
 // Where each node's result lives during a run.

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/exhaustion.h"
+#include "core/finally.h"
 #include "cpu/clock.h"
 
 namespace fuselane {

@@ -188,10 +188,7 @@ class Grouper {
     std::set<int> leaves = self.leaves;
     leaves.erase(source);
     leaves.insert(other.leaves.begin(), other.leaves.end());
-    const auto is_immediate = [&](int leaf) {
-      const auto* input = program_.nodes[leaf].as<primitive::Input>();
-      return input != nullptr && input->immediate != 0;
-    };
+    const auto is_immediate = [&](int leaf) { return program_.nodes[leaf].is_immediate(); };
     const auto immediates = static_cast<size_t>(std::ranges::count_if(leaves, is_immediate));
     if (immediates > wgsl::kMaxImmediates ||
         leaves.size() - immediates > program_.max_buffers.value_or(SIZE_MAX))

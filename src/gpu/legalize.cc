@@ -86,7 +86,7 @@ class Legalizer {
   // A line has one workgroup at most, so a long one is folded in pieces first.
   void prepare(Node& node, const primitive::Reduce& reduce) {
     constexpr Index kPiece = 512;
-    if (reduce.op == ReduceOp::kArgMax || reduce.op == ReduceOp::kArgMin) return;
+    if (is_search(reduce.op)) return;
     Use& x = node.inputs[0];
     while (x.shape[1] > (x.shape.count() > 1 << 20 ? 4 * kPiece : wgsl::kMaxLoop / 4)) {
       const Shape folded{x.shape[0], ceil_div(x.shape[1], kPiece), x.shape[2]};

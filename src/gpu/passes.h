@@ -9,9 +9,6 @@ namespace fuselane::gpu {
 // Whether a shader can compute it.
 bool has_shader(const Recipe& recipe);
 
-// Convolution and matmul. Their second input is their weights.
-bool is_product(const Primitive& primitive);
-
 // Pads weights to whole vectors, and cuts up the nodes that are too large for one shader.
 void legalize(Program& program);
 

@@ -58,7 +58,7 @@ bool accepts(const Recipe& recipe, const primitive::MatMul& /*matmul*/) {
 }
 // The other reductions are cut into stages.
 bool accepts(const Recipe& recipe, const primitive::Reduce& reduce) {
-  return (reduce.op != ReduceOp::kArgMax && reduce.op != ReduceOp::kArgMin) || is_short_enough(recipe);
+  return !is_search(reduce.op) || is_short_enough(recipe);
 }
 bool accepts(const Recipe& recipe, const primitive::Softmax& /*softmax*/) { return is_short_enough(recipe); }
 bool accepts(const Recipe& recipe, const primitive::FoPool& /*pool*/) { return is_short_enough(recipe); }
@@ -93,13 +93,6 @@ bool accepts(const Recipe& recipe, const primitive::Crop& /*crop*/) {
 
 bool has_shader(const Recipe& recipe) {
   return std::visit([&](const auto& primitive) { return accepts(recipe, primitive); }, recipe.primitive);
-}
-
-bool is_product(const Primitive& primitive) {
-  return std::holds_alternative<primitive::Conv>(primitive) ||
-         std::holds_alternative<primitive::Depthwise>(primitive) ||
-         std::holds_alternative<primitive::ConvTranspose>(primitive) ||
-         std::holds_alternative<primitive::MatMul>(primitive);
 }
 
 }  // namespace fuselane::gpu

@@ -7,12 +7,6 @@ namespace {
 
 using namespace primitive;  // NOLINT(google-build-using-namespace)
 
-#define FL_NAME(type, name, arity, typing) name,
-constexpr std::array kMapNames{FL_MAP_OPS(FL_NAME)};
-#undef FL_NAME
-
-const char* name_of(MapOp op) { return kMapNames[static_cast<size_t>(op)]; }
-
 const char* name_of(ReduceOp op) {
   return std::array{"sum", "prod", "max", "min", "arg_max", "arg_min"}[static_cast<size_t>(op)];
 }
@@ -127,8 +121,8 @@ StepDescription describe_step(const Node& node, const Node& recorded) {
   if (windows_of(node) != nullptr && node.inputs[0].shape.count() < recorded.inputs[0].shape.count()) {
     step.fused.push_back("pad");
   }
-  for (const EpilogueOp& op : node.epilogue) step.fused.push_back(name_of(op.op));
-  for (const MapCode::Instruction& op : node.code.instructions) step.fused.push_back(name_of(op.op));
+  for (const EpilogueOp& op : node.epilogue) step.fused.push_back(describe(op.op).name);
+  for (const MapCode::Instruction& op : node.code.instructions) step.fused.push_back(describe(op.op).name);
   for (const Use& use : node.inputs) step.inputs.push_back(use.shape);
   return step;
 }

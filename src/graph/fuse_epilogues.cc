@@ -6,10 +6,7 @@ namespace fuselane {
 namespace {
 
 bool has_room(const Node& node) {
-  const bool has_epilogue =
-      node.as<primitive::Conv>() != nullptr || node.as<primitive::Depthwise>() != nullptr ||
-      node.as<primitive::ConvTranspose>() != nullptr || node.as<primitive::MatMul>() != nullptr;
-  return has_epilogue && node.epilogue.size() < kMaxEpilogueOps &&
+  return is_product(node.primitive) && node.epilogue.size() < kMaxEpilogueOps &&
          (node.epilogue.empty() || runs_in_registers(node.epilogue.back().op));
 }
 

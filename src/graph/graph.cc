@@ -1,6 +1,7 @@
 #include "graph/graph.h"
 
 #include "core/exhaustion.h"
+#include "core/finally.h"
 #include "graph/passes.h"
 #include "graph/profiler.h"
 

@@ -8,9 +8,8 @@ bool may_read(const Program& program, std::span<const Use> a, std::span<const Us
   std::vector<int> seen(within.begin(), within.end());
   for (const std::span<const Use> uses : {a, b}) {
     for (const Use& use : uses) {
-      const auto* input = program.nodes[use.node].as<primitive::Input>();
-      const bool immediate = input != nullptr && input->immediate != 0;
-      if (!immediate && std::ranges::find(seen, use.node) == seen.end()) seen.push_back(use.node);
+      if (!program.nodes[use.node].is_immediate() && std::ranges::find(seen, use.node) == seen.end())
+        seen.push_back(use.node);
     }
   }
   return seen.size() - within.size() <= *program.max_buffers;

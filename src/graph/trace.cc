@@ -3,7 +3,7 @@
 #include <bit>
 #include <limits>
 
-#include "core/exhaustion.h"
+#include "core/finally.h"
 
 namespace fuselane {
 namespace {

@@ -33,8 +33,7 @@ class Prover {
     if (const auto* concat = std::get_if<primitive::Concat>(&primitive))
       return of_concat(concat->axis, *recipe, columns, column);
     const auto* reduce = std::get_if<primitive::Reduce>(&primitive);
-    const bool searches =
-        reduce != nullptr && (reduce->op == ReduceOp::kArgMax || reduce->op == ReduceOp::kArgMin);
+    const bool searches = reduce != nullptr && is_search(reduce->op);
     if (searches || std::holds_alternative<primitive::TopK>(primitive)) return {0, first.shape[1] - 1};
     const bool only_moves = std::holds_alternative<primitive::Slice>(primitive) ||
                             std::holds_alternative<primitive::Transpose>(primitive) ||

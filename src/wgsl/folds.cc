@@ -126,7 +126,7 @@ Main softmax(Writer& writer, const Task& task, const Launch& launch) {
 Scheme scheme(const Task& task, const primitive::Reduce& primitive) {
   const ReduceOp op = primitive.op;
   const Shape& in = task.node.inputs[0].shape;
-  const bool searches = op == ReduceOp::kArgMax || op == ReduceOp::kArgMin;
+  const bool searches = is_search(op);
   const Index lines = in[0] * in[2] / (!searches && in[2] % 4 == 0 ? 4 : 1);
   Scheme scheme = lines_scheme(key_of(searches ? "search" : "reduce", {in}), {lines, in[1], in[2] == 1});
   scheme.write = [task, op, searches](Writer& writer, const Launch& launch) {

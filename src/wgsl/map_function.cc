@@ -60,13 +60,6 @@ MapFunction trace(MapOp op) {
 
 }  // namespace
 
-const char* name_of(MapOp op) {
-#define FL_NAME(type, name, arity, typing) name,
-  static constexpr std::array kNames{FL_MAP_OPS(FL_NAME)};
-#undef FL_NAME
-  return kNames[static_cast<size_t>(op)];
-}
-
 MapFunction map_function(MapOp op, bool integer) { return integer ? trace<int32_t>(op) : trace<float>(op); }
 
 }  // namespace fuselane::wgsl

@@ -11,7 +11,6 @@ struct MapFunction {
   DType dtype;  // float32 or int32.
 };
 
-const char* name_of(MapOp op);
 MapFunction map_function(MapOp op, bool integer);
 
 }  // namespace fuselane::wgsl

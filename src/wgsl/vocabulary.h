@@ -65,10 +65,10 @@ inline Ints ConvertTo(ScalableTag<int32_t> /*tag*/, const Floats& x) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define FL_BINARY(Name, Result, pattern)                        \
-  template <class T>                                            \
-  Vector<Result> Name(const Vector<T>& a, const Vector<T>& b) { \
-    return make<Result>(pattern, a, b);                         \
+#define FL_BINARY(Name, pattern)                           \
+  template <class T>                                       \
+  Vector<T> Name(const Vector<T>& a, const Vector<T>& b) { \
+    return make<T>(pattern, a, b);                         \
   }
 #define FL_BITWISE(Name, floats, others)                                                                \
   template <class T>                                                                                    \
@@ -78,12 +78,12 @@ inline Ints ConvertTo(ScalableTag<int32_t> /*tag*/, const Floats& x) {
                    a, b);                                                                               \
   }
 // NOLINTEND(bugprone-macro-parentheses)
-FL_BINARY(Add, T, "$0 + $1")
-FL_BINARY(Sub, T, "$0 - $1")
-FL_BINARY(Mul, T, "$0 * $1")
-FL_BINARY(Div, T, "$0 / $1")
-FL_BINARY(Max, T, "max($0, $1)")
-FL_BINARY(Min, T, "min($0, $1)")
+FL_BINARY(Add, "$0 + $1")
+FL_BINARY(Sub, "$0 - $1")
+FL_BINARY(Mul, "$0 * $1")
+FL_BINARY(Div, "$0 / $1")
+FL_BINARY(Max, "max($0, $1)")
+FL_BINARY(Min, "min($0, $1)")
 FL_BITWISE(And, "&", "&")
 FL_BITWISE(Or, "|", "|")
 FL_BITWISE(Xor, "^", "^")

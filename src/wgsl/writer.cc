@@ -66,9 +66,8 @@ std::string Writer::function_for(int node, DType dtype, int lanes) {
   if (const auto known = functions_.find({node, lanes}); known != functions_.end()) return known->second;
   const std::string name = functions_[{node, lanes}] = text("node#0", names_++);
   const std::string type = type_of(dtype, lanes);
-  const auto* input = program_.nodes[node].as<primitive::Input>();
   std::string body;
-  if (input != nullptr && input->immediate != 0) {
+  if (program_.nodes[node].is_immediate()) {
     const size_t place = place_of(immediates_, node);
     body = text("  return $0(bitcast<$1>(job.scalars[#2][#3]));\n", type, type_of(dtype, 1), place / 4,
                 place % 4);
@@ -99,7 +98,7 @@ std::string Writer::computed(const Node& node, const std::string& name, int lane
 Writer::Typed Writer::call(MapOp op, DType dtype, int lanes, std::span<const std::string> arguments) {
   const bool integer = dtype != DType::kFloat32;
   const MapFunction traced = map_function(op, integer);
-  const std::string name = text("$0_$1", name_of(op), type_of(dtype, lanes));
+  const std::string name = text("$0_$1", describe(op).name, type_of(dtype, lanes));
   std::string parameters;
   std::string list;
   for (size_t i = 0; i < arguments.size(); ++i) {

@@ -12,8 +12,6 @@ struct fl_workgroups {
 
 namespace fuselane::workgroups {
 
-constexpr uint64_t invocations(const fl_uint3& size) { return uint64_t{size.x} * size.y * size.z; }
-
 Status check(const fl_gpu_device& device);
 
 // Halves each axis until it fits, and then the largest until the product does.

@@ -52,6 +52,7 @@ else()
     LINKER:--gc-sections LINKER:-z,nodelete LINKER:-z,noexecstack LINKER:--strip-debug)
   install(TARGETS codecs DESTINATION linux-x64)
 endif()
+target_include_directories(codecs PRIVATE ${repository}/src)
 # Parsing the standard library is most of the time that a file takes to compile.
 target_precompile_headers(codecs PRIVATE <algorithm> <memory> <span>)
 target_compile_options(codecs PRIVATE -Wall -Wextra)

@@ -109,16 +109,4 @@ class FileWriter {
   size_t capacity_ = 0;
 };
 
-template <typename Action>
-class AtExit {
- public:
-  explicit AtExit(Action action) : action_(action) {}
-  AtExit(const AtExit&) = delete;
-  AtExit& operator=(const AtExit&) = delete;
-  ~AtExit() { action_(); }
-
- private:
-  Action action_;
-};
-
 }  // namespace codecs

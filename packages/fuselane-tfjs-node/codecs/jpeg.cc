@@ -8,6 +8,7 @@
 #include <jerror.h>
 
 #include "codecs.h"
+#include "core/finally.h"
 
 namespace codecs {
 namespace {
@@ -116,7 +117,7 @@ Shape decode_jpeg(Bytes file, int channels, const JpegOptions& options) {
   jpeg_decompress_struct info{};
   info.err = set_up(errors);
   info.client_data = &file;
-  const AtExit destroy([&] { jpeg_destroy_decompress(&info); });
+  const fuselane::Finally destroy([&] { jpeg_destroy_decompress(&info); });
   jpeg_create_decompress(&info);
   jpeg_source_mgr source{.next_input_byte = file.data(),
                          .bytes_in_buffer = file.size(),
@@ -163,7 +164,7 @@ void encode_jpeg(Bytes pixels, const Shape& shape, const JpegEncoding& options, 
   jpeg_error_mgr errors;
   jpeg_compress_struct info{};
   info.err = set_up(errors);
-  const AtExit destroy([&] { jpeg_destroy_compress(&info); });
+  const fuselane::Finally destroy([&] { jpeg_destroy_compress(&info); });
   jpeg_create_compress(&info);
   Destination destination;
   destination.init_destination = Destination::start;

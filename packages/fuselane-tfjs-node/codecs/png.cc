@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "codecs.h"
+#include "core/finally.h"
 
 namespace codecs {
 namespace {
@@ -71,7 +72,7 @@ Shape decode_png(Bytes file, int channels) {
   check_sides(file);
   png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_read_error, ignore_warning);
   png_infop info = png_create_info_struct(png);
-  const AtExit destroy([&] { png_destroy_read_struct(&png, &info, nullptr); });
+  const fuselane::Finally destroy([&] { png_destroy_read_struct(&png, &info, nullptr); });
   if (!info) fail("out of memory in libpng");
   Reader reader{file};
   png_set_read_fn(png, &reader, read);
@@ -104,7 +105,7 @@ Shape decode_png(Bytes file, int channels) {
 void encode_png(Bytes pixels, const Shape& shape, int compression) {
   png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, on_write_error, ignore_warning);
   png_infop info = png_create_info_struct(png);
-  const AtExit destroy([&] { png_destroy_write_struct(&png, &info); });
+  const fuselane::Finally destroy([&] { png_destroy_write_struct(&png, &info); });
   if (!info) fail("out of memory in libpng");
   FileWriter file;
   png_set_write_fn(png, &file, write, [](png_structp) {});
